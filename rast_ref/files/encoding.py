@@ -4,6 +4,7 @@ import struct
 import zlib
 from typing import BinaryIO
 
+import numpy as np
 from PIL.ExifTags import Base as Tag
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
@@ -38,4 +39,4 @@ def write_tiff(pixels: Pixels, file: BinaryIO) -> None:
     directory = ImageFileDirectory_v2()
     directory.update(tags | ({Tag.ExtraSamples: 2} if channels in (2, 4) else {}))  # 2 is alpha
     directory.save(file)
-    file.write(pixels.astype(pixels.dtype.newbyteorder("<")).tobytes())
+    file.write(np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("<")).data)

@@ -1,6 +1,7 @@
 """Write a new plugin's distribution. The templates are working plugins, named `example`."""
 
 import re
+import shutil
 from importlib.resources import files
 from pathlib import Path
 
@@ -62,7 +63,11 @@ def write_scaffold(kind: str, name: str, into: Path, registry: Registry) -> Path
         folder.mkdir(parents=True)
     except OSError as error:
         raise RastError(f"cannot make {folder}: {error.strerror}; choose another name or place") from error
-    for file_name, text in texts.items():
-        with writing(folder / file_name) as file:
-            file.write(text.encode())
+    try:
+        for file_name, text in texts.items():
+            with writing(folder / file_name) as file:
+                file.write(text.encode())
+    except RastError:
+        shutil.rmtree(folder)  # made just now; left half full, it would stop the next attempt
+        raise
     return folder / f"{module}.py"
