@@ -1,12 +1,18 @@
 """The `rast-ref` command. Each module here has a `register(app)`, and imports what is slow only when it runs."""
 
 import importlib
+import io
+import os
 import pkgutil
 import sys
+from contextlib import suppress
+from typing import NoReturn
 
 import typer
 
-from rast_ref.errors import RastError
+from rast_ref.errors import RastError, printable
+
+CLOSED_PIPE = 141  # what a shell gives for any program whose reader has gone
 
 
 def application() -> typer.Typer:
@@ -19,9 +25,33 @@ def application() -> typer.Typer:
 
 
 def main() -> None:
-    """Exit with 0 for success, 1 for no match or a failed check, and 2 for bad input."""
+    """Exit with 0 for success, 1 for no match or a failed check, and 2 for bad input or a failure to write."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may hold anything
     try:
-        application()(prog_name="rast-ref")
+        try:
+            application()(prog_name="rast-ref")
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()  # a full disk must show here, and not as Python exits
+    except (BrokenPipeError, SystemExit) as error:
+        # Typer turns a closed pipe into the status 1, which would say that there is no match.
+        if isinstance(error, BrokenPipeError) or isinstance(error.__context__, BrokenPipeError):
+            _abandon(CLOSED_PIPE)
+        raise
     except RastError as error:
-        print(f"rast-ref: {error}", file=sys.stderr)
-        sys.exit(2)
+        _abandon(2, str(error))
+    except MemoryError:
+        _abandon(2, "there is not enough memory: give smaller inputs")
+    except OSError as error:
+        advice = f"check the path {error.filename}" if error.filename else "check where the output goes"
+        _abandon(2, f"{error.strerror or error}: {advice}")
+
+
+def _abandon(status: int, message: str = "") -> NoReturn:
+    with suppress(OSError):
+        for line in message.splitlines():
+            print(f"rast-ref: {printable(line)}", file=sys.stderr)
+    for descriptor in 1, 2:  # Python would try again to write what is left, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    sys.exit(status)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
+from rast_ref.errors import printable
 from rast_ref.oracle.documents import VERSION, Document
 
 MOST_LISTED = 10
@@ -79,8 +80,7 @@ class Report:
             ]
         counts = f"{len(passed)} passed, {len(failed)} failed, {len(skipped)} skipped"
         lines += [*self.notes, "", "PASSED: " + counts if self.passed else f"FAILED: {self.error or counts}"]
-        # A port's words must not act on the terminal.
-        return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
+        return "\n".join(map(printable, lines))
 
     def _seconds(self) -> tuple[float, float]:
         passed = self.having("passed")
