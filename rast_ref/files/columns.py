@@ -1,7 +1,9 @@
 """Decide which two columns of a table hold x and y."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 from rast_ref.errors import RastError
 
@@ -29,18 +31,22 @@ def wanted(columns: Columns | None) -> tuple[str, str] | None:
 
 
 def named_pairs(names: Sequence[str]) -> list[tuple[int, int]]:
-    """List the pairs of columns whose names suggest a position. Plain x and y go before such as X_IMAGE."""
-    bare = [_bare(name) for name in names]
-    if plain := [(i, j) for i in _where(bare, "x") for j in _where(bare, "y")]:
+    """List pairs of columns whose names suggest a position. Plain x and y go before such as X_IMAGE."""
+    called = defaultdict[str, list[int]](list)
+    for column, name in enumerate(map(_bare, names)):
+        if len(called[name]) < 2:  # two are enough to show that a name is ambiguous
+            called[name].append(column)
+    if plain := list(product(called["x"], called["y"])):
         return plain
-    pairs = []
-    for i, name in enumerate(bare):
+    pairs: list[tuple[int, int]] = []
+    for name, columns in called.items():
         partners = [AXES[name]] if name in AXES else []
         for letter in re.finditer("x", name[:80]):
             before, after = name[: letter.start()], name[letter.end() :]
             if BESIDE.fullmatch(before) and BESIDE.fullmatch(after):
                 partners.append(f"{before}y{after}")
-        pairs += [(i, j) for partner in partners for j in _where(bare, partner)]
+        for partner in partners:
+            pairs += product(columns, called.get(partner, []))
     return pairs
 
 

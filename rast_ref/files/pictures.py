@@ -14,7 +14,7 @@ from rast_ref.files.atomic import writing
 from rast_ref.files.decoding import Pixels
 from rast_ref.files.encoding import write_png16, write_tiff
 from rast_ref.files.images import ImageSource, known_pixels, opacity, read_grey, read_pixels, split_alpha
-from rast_ref.points import Floats, transform
+from rast_ref.points import LARGEST, Floats, transform
 
 CROSS = (255, 48, 48)
 OUTLINE = (255, 214, 0)
@@ -29,7 +29,11 @@ def warp(source: ImageSource, matrix: Floats, shape: Sequence[int]) -> Pixels:
     Gives (height, width) for a grey image, and (height, width, channels) otherwise.
     Missing pixels keep their mark, such as NaN.
     """
-    if np.shape(matrix) != (3, 3) or not np.isfinite(matrix).all() or np.linalg.det(matrix) == 0:
+    if (
+        np.shape(matrix) != (3, 3)
+        or not np.isfinite(matrix).all()
+        or not 1 / LARGEST < abs(np.linalg.det(matrix)) < LARGEST
+    ):
         raise RastError("cannot warp the image: give a 3x3 matrix that is finite and has an inverse")
     pixels = read_pixels(source)
     colour, alpha = split_alpha(pixels)

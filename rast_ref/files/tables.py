@@ -11,15 +11,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rast_ref.errors import RastError
+from rast_ref.errors import RastError, naming
 from rast_ref.files import cells
 from rast_ref.files.atomic import writing
 from rast_ref.files.columns import Columns, choose, wanted
 from rast_ref.files.layout import SAMPLE, Layout, fault, find_layout, fits
+from rast_ref.files.reading import read_bytes
 from rast_ref.points import LARGEST, Floats
 
 MAX_ROWS = 5_000_000
-MAX_BYTES = 500_000_000
+MAX_LINE = 1_000_000  # characters
+MAX_COLUMNS = 100_000  # of an array
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,23 +44,17 @@ class Table:
 
 def read_table(path: str | os.PathLike[str], columns: Columns | None = None) -> Table:
     """Read a text table or a `.npy` file. `columns` gives x and y by name or by number from 1, as in "2,3"."""
-    choice = wanted(columns)
-    try:
-        with Path(path).open("rb") as file:
-            data = None if os.fstat(file.fileno()).st_size > MAX_BYTES else file.read(MAX_BYTES + 1)
-        if data is None or len(data) > MAX_BYTES:
-            raise RastError(f"it is larger than {MAX_BYTES // 10**6} MB: keep fewer rows or columns")
+    choice, data = wanted(columns), read_bytes(path)
+    with naming(path):
         return _read_array(data, choice) if data.startswith(b"\x93NUMPY") else _read_text(data, choice)
-    except OSError as error:
-        raise RastError(f"cannot read {path}: {error.strerror}; check the path") from error
-    except RastError as error:
-        raise RastError(f"{path}: {error}") from error
 
 
 def write_table(table: Table, xy: Floats, path: str | os.PathLike[str]) -> None:
     """Write the table with (n, 2) new coordinates: as an array if the path ends in `.npy`, and otherwise as text."""
     if np.shape(xy) != table.xy.shape:
         raise RastError(f"cannot write {path}: the table has {len(table.xy)} points, but xy has shape {np.shape(xy)}")
+    if (bad := _first_unusable(xy)) is not None:
+        raise RastError(f"cannot write {path}: point {bad // 2} (from 0) moves to infinity; check the transformation")
     source, suffix = table.source, Path(path).suffix.lower()
     if suffix in (".xls", ".xlsx", ".ods", ".json", ".fits", ".npz", ".png", ".jpg", ".jpeg", ".tif", ".tiff"):
         raise RastError(f"cannot write {path}: tables are written as text or as arrays; use .csv, .txt or .npy")
@@ -77,12 +73,15 @@ def write_table(table: Table, xy: Floats, path: str | os.PathLike[str]) -> None:
 def _read_text(data: bytes, choice: tuple[str, str] | None) -> Table:
     encoding = json.detect_encoding(data)
     try:
-        text = data.decode(encoding, "surrogateescape")  # bytes of other encodings pass through to the output
+        # Bytes of a one-byte encoding pass through to the output.
+        text = data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "strict")
     except UnicodeError as error:
         raise RastError(f"it is damaged {encoding} text: save it again as UTF-8") from error
     if "\0" in text:
         raise RastError("it is neither text nor .npy: save the table as CSV")
     _require_rows(max(text.count("\n"), text.count("\r")) - 1)
+    if max(map(len, text.splitlines()), default=0) > MAX_LINE:
+        raise RastError(f"it has a line of more than {MAX_LINE:,} characters: give one point a row")
     records = cells.RECORD.findall(text)
     layout = find_layout(records, choice)
     x, y = layout.columns
@@ -107,11 +106,14 @@ def _read_text(data: bytes, choice: tuple[str, str] | None) -> Table:
 def _read_array(data: bytes, choice: tuple[str, str] | None) -> Table:
     try:
         array = np.load(io.BytesIO(data), allow_pickle=False)
-    except (ValueError, EOFError, MemoryError) as error:
+        for name in array.dtype.names or ():
+            if array[name].dtype.kind == "U":
+                np.char.encode(array[name])  # NumPy does not check that stored text is text
+    except Exception as error:  # NumPy passes on whatever Python's parser says of a damaged header
         raise RastError("it is damaged or holds Python objects: save an array of numbers with numpy.save") from error
     if array.ndim == 3 and array.shape[1] == 1:  # OpenCV's (n, 1, 2)
         array = array[:, 0]
-    if array.ndim != (1 if array.dtype.names else 2) or not array.size:
+    if array.ndim != (1 if array.dtype.names else 2) or not array.nbytes or array[0].size > MAX_COLUMNS:
         raise RastError(f"its array has shape {array.shape}: save one row for each point, as in shape (n, 2)")
     _require_rows(len(array))
     names, fields = list(array.dtype.names or ()), _fields(array)

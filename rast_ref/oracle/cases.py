@@ -9,8 +9,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+from rast_ref.errors import naming
 from rast_ref.oracle.claims import Parameters
-from rast_ref.oracle.documents import Document, decode, naming, read_documents
+from rast_ref.oracle.documents import Document, decode, read_documents
 from rast_ref.oracle.problem import Problem, read_problem
 from rast_ref.oracle.random_problems import random_problem
 from rast_ref.oracle.solve import answer, solve, task_of

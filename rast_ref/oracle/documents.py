@@ -3,15 +3,15 @@
 import json
 import re
 import reprlib
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rast_ref.errors import RastError
+from rast_ref.errors import RastError, naming
+from rast_ref.files.reading import read_bytes
 from rast_ref.points import LARGEST
 
 VERSION = 1
@@ -27,12 +27,12 @@ def decode(data: bytes) -> list[Document]:
     """Read JSON objects that follow one another, on one line each or on many."""
     decoder, blank, documents = json.JSONDecoder(object_pairs_hook=_without_repeats), re.compile(r"\s*"), []
     try:
-        text, end = data.decode("utf-8-sig").rstrip(), 0
+        text, end = data.decode(json.detect_encoding(data)).rstrip(), 0
         while space := end < len(text) and blank.match(text, end):
             document, end = decoder.raw_decode(text, space.end())
             documents.append(document)
     except (ValueError, RecursionError) as error:
-        raise RastError(f"this is not JSON in UTF-8 ({error})") from error
+        raise RastError(f"this is not JSON ({error})") from error
     if not all(isinstance(document, dict) for document in documents):
         raise RastError("this is not a JSON object: write {...}")
     return documents
@@ -49,23 +49,11 @@ def decode_line(line: bytes) -> Document:
 
 
 def read_documents(path: Path) -> list[Document]:
+    data = read_bytes(path)
     with naming(path):
-        try:
-            documents = decode(path.read_bytes())
-        except OSError as error:
-            raise RastError(f"cannot read it: {error.strerror}") from error
-        if not documents:
+        if not (documents := decode(data)):
             raise RastError("the file is empty: give JSON objects, one a line")
     return documents
-
-
-@contextmanager
-def naming(source: object) -> Iterator[None]:
-    """Say where an error comes from."""
-    try:
-        yield
-    except RastError as error:
-        raise RastError(f"{source}: {error}") from error
 
 
 def require_header(document: Document) -> None:
@@ -100,7 +88,7 @@ def array(value: Any, name: str, *shape: int | None, whole: bool = False) -> NDA
         numbers = items.astype(np.float64)
         if not whole:
             return numbers
-        if whole and (np.abs(numbers) < 2**53).all() and (numbers == np.round(numbers)).all():
+        if (np.abs(numbers) < 2**53).all() and (numbers == np.round(numbers)).all():
             return numbers.astype(np.int64)
     kind = "whole number" if whole else "finite number"
     wanted = f"an array of {' by '.join(str(length or 'n') for length in shape)} {kind}s" if shape else f"a {kind}"

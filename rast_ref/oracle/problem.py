@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rast_ref.errors import RastError
+from rast_ref.errors import RastError, naming
 from rast_ref.families import RST, Affine
-from rast_ref.oracle.documents import VERSION, Document, array, choice, fields, naming, number, require_header
+from rast_ref.oracle.documents import VERSION, Document, array, choice, fields, number, require_header
 from rast_ref.points import Booleans, Integers, Points
 from rast_ref.qualities import require_positive
 

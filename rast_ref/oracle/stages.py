@@ -15,6 +15,7 @@ from rast_ref.quantizers.lbg import LBG
 
 HEADER = ("version", "id", "task")
 PATCH_ALLOWANCE = 1e-4  # a fortieth of a grey level
+LARGEST_VALUE = 1e6  # of a descriptor or a codebook
 
 
 class Stage(NamedTuple):
@@ -48,6 +49,8 @@ def _solve_quantize(document: Document) -> Document:
     require_whole("k", k, 1, len(centres))
     descriptors = array(given.get("descriptors"), "descriptors", None, len(mean))
     codebook = {"mean": mean, "axes": axes, "centres": centres}
+    if any(np.abs(values).max(initial=0) > LARGEST_VALUE for values in (descriptors, *codebook.values())):
+        raise RastError(f"a value is beyond {LARGEST_VALUE:g}, too large for single precision: scale them down")
     return {"labels": LBG(labels_per_descriptor=k).labels(codebook, descriptors).tolist()}
 
 

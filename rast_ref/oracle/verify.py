@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from rast_ref.errors import RastError
+from rast_ref.errors import RastError, naming
 from rast_ref.oracle.answers import Answer, read_answer, read_matches
 from rast_ref.oracle.checker import MAX_TESTS, Scorer, bracket
 from rast_ref.oracle.claims import FLOAT64, Precision, faults_of, spelt
-from rast_ref.oracle.documents import Document, naming, number, read_documents, require_header, shown
+from rast_ref.oracle.documents import Document, number, read_documents, require_header, shown
 from rast_ref.oracle.problem import Problem, read_problem
 from rast_ref.oracle.steps import in_turn, wrong_length
 

@@ -198,7 +198,7 @@ def test_the_limits(tmp_path):
     with pytest.raises(RastError, match="more than 5,000,000 rows"):
         read_table(path := saved(tmp_path, "1 2\n" * (tables.MAX_ROWS + 2)))
     with path.open("wb") as file:
-        file.truncate(tables.MAX_BYTES + 1)
+        file.truncate(500_000_001)
     with pytest.raises(RastError, match="larger than 500 MB"):
         read_table(path)
 
