@@ -110,13 +110,14 @@ class Family(Protocol):
 
 
 def matrix_of(family: Family, parameters: Iterable[float]) -> Floats:
-    """Give the 3x3 matrix for parameters in the order of `family.ranges`."""
+    """Give the 3x3 matrix for parameters in the order of `family.ranges`. Its last entry is 1, unless it is 0."""
     tx, ty, *shape = parameters
     matrix = np.array(family.warp_matrix(np.array(shape, float)), float)
     pivot = np.array(family.pivot, float)
     matrix[:, 2] -= matrix[:, :2] @ pivot
     matrix[:2] += np.outer(pivot, matrix[2])
     matrix[:2] += np.outer((tx, ty), matrix[2])
+    matrix /= matrix[2, 2] or 1
     return matrix
 
 

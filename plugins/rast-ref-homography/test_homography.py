@@ -2,7 +2,7 @@ import numpy as np
 from rast_ref_homography import Homography
 
 from rast_ref import Affine, Bounded, Points, align, match
-from rast_ref.plugin import transform
+from rast_ref.plugin import matrix_of, transform
 from rast_ref.testing import parametrize_with_checks
 
 TRUTH = np.array([[1.05, -0.2, 12], [0.28, 0.98, -7], [2e-4, -1.5e-4, 1]])
@@ -21,6 +21,14 @@ def test_it_proves_a_match_that_no_affine_map_reaches():
     found = match(reference, scene, Homography(), Bounded(1.0))
     assert (found.score, found.status) == (15, "optimal")
     assert match(reference, scene, Affine(), Bounded(1.0)).upper_bound < 15
+
+
+def test_a_matrix_ends_in_1_about_any_pivot():
+    family, shape = Homography(pivot=(400, -50)), (0.3, 1.2, 0.05, 0, 2e-4, -1e-4)
+    matrix, xy = matrix_of(family, (5, 7, *shape)), np.array([(0.0, 0.0), (420, 30)])
+    assert matrix[2, 2] == 1
+    about_pivot = transform(family.warp_matrix(np.array(shape)), xy - family.pivot)
+    assert np.allclose(transform(matrix, xy), about_pivot + family.pivot + (5, 7))
 
 
 def test_align_recovers_the_perspective():
