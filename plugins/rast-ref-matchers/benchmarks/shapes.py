@@ -1,4 +1,4 @@
-"""Score the matchers that give correspondences on the CMU house sequence and on the fish.
+"""Score the matchers that give correspondences on synthetic clouds, the CMU house sequence and the fish.
 
     python shapes.py DATA [--picture FILE]
 
@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pygmtools
 from rast_ref_matchers import LowDistortion, ShapeContext, Spectral
+from rast_ref_matchers.sets import spread
 from scipy.spatial import Delaunay
 from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
@@ -23,6 +24,12 @@ from rast_ref import RST, Bounded, Points, match
 from rast_ref.plugin import FeatureSet, Similarity
 
 GAPS = (10, 30, 50, 70, 90)
+DISTORTIONS = {
+    "noise": [{"noise": 0.03}, {"noise": 0.06}],
+    "bending": [{"bend": 0.1}, {"bend": 0.2}],
+    "squashing": [{"squash": 0.15}, {"squash": 0.3}],
+    "clutter": [{"clutter": 0.3}, {"clutter": 0.6}, {"clutter": 0.3, "bend": 0.1}],
+}
 
 
 @dataclass
@@ -68,20 +75,39 @@ class Rast:
         return Similarity(found.score, found.pairs)
 
 
-def spread(xy):
-    return np.sqrt(xy.var(axis=0).sum())
-
-
 def shape(xy):
     return FeatureSet(xy, tuple(xy.max(axis=0)))
 
 
-def trial(matcher, x, y):
-    """Give the share of x's points that get the right partner, and the CPU seconds."""
-    order = np.random.default_rng(0).permutation(len(y))
+def trial(matcher, x, y, count=None):
+    """Give the share of x's first `count` points that get the right partner, and the CPU seconds."""
+    order, count = np.random.default_rng(0).permutation(len(y)), count or len(x)
     started = time.process_time()
     i, j = matcher.compare(shape(x), shape(y[order])).pairs.T
-    return np.sum(order[j] == i) / len(x), time.process_time() - started
+    return np.sum((order[j] == i) & (i < count)) / count, time.process_time() - started
+
+
+def cloud(rng, noise=0.02, bend=0, squash=0, clutter=0):
+    """Give 20 to 40 points, a distorted and turned copy, and their number. Clutter follows them in both sets."""
+    count = rng.integers(20, 41)
+    x = rng.uniform(-1, 1, (count, 2)) * (1, rng.uniform(0.5, 1))
+    y = x + rng.normal(0, noise, x.shape) + bend * np.sin(x @ rng.normal(0, 1.5, (2, 2)) + rng.uniform(0, 7, 2))
+    first, second = (RST().warp_matrix(np.array([angle, 1]))[:2, :2] for angle in rng.uniform(-np.pi, np.pi, 2))
+    y = y @ first * (1 - squash, 1) @ second
+    extra = (rng.uniform(-1, 1, (int(share * count), 2)) * np.sqrt(1.5) for share in (clutter / 2, clutter))
+    x, y = (np.vstack([xy, xy.mean(axis=0) + spread(xy) * more]) for xy, more in zip((x, y), extra, strict=True))
+    return x, y, count
+
+
+def clouds():
+    print("| spectral's tolerance |", " | ".join(DISTORTIONS), "| mean |\n" + "|---" * 6 + "|")
+    for tolerance in (0.06, 0.12, 0.25, 0.5):
+        rng, matcher = np.random.default_rng(1), Spectral(tolerance)
+        row = [
+            np.mean([trial(matcher, *cloud(rng, **amounts))[0] for amounts in kind for _ in range(100)])
+            for kind in DISTORTIONS.values()
+        ]
+        print(f"| {tolerance} |", " | ".join(f"{share:.1%}" for share in (*row, np.mean(row))), "|", flush=True)
 
 
 def house(folder, stride):
@@ -98,7 +124,7 @@ def house(folder, stride):
         "pygmtools.sm, all edges, width 200": Pygmtools(False, 200),
     }
     starts = [range(0, len(frames) - gap, stride) for gap in GAPS]
-    print(f"{sum(map(len, starts))} pairs of frames")
+    print(f"\n{sum(map(len, starts))} pairs of frames")
     print("| right pairs at a gap of |", " | ".join(map(str, GAPS)), "| ms a pair |\n" + "|---" * 7 + "|")
     for name, matcher in matchers.items():
         trial(matcher, *frames[:2])  # loads the libraries
@@ -140,6 +166,7 @@ def main():
     parser.add_argument("--picture", type=Path, help="draw the fish before and after")
     options = parser.parse_args()
     with threadpool_limits(1):
+        clouds()
         house(options.data / "house", options.stride)
         fish(options.data / "fish", options.picture)
 

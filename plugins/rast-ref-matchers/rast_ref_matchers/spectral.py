@@ -17,13 +17,13 @@ class Spectral:
     Two candidates agree by M = 1 / (1 + (change of distance / tolerance)^2), or by 0 if they share a point.
     An optimal assignment turns the eigenvector into pairs. The score is their mean agreement.
 
-    tolerance: as a share of the spread of the reference's points.
+    tolerance: as a share of the spread of the reference's points. Less suits clutter, and more suits bending.
     points: a larger reference is thinned to this many.
     partners: how many scene features each may choose from.
     refine: go on reassigning for as long as the total agreement grows.
     """
 
-    tolerance: float = 0.12
+    tolerance: float = 0.25
     points: int = 50
     partners: int = 15
     refine: bool = True

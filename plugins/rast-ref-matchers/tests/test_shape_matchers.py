@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from rast_ref_matchers import LowDistortion, ShapeContext, Spectral
 from rast_ref_matchers.low_distortion import bounds
+from rast_ref_matchers.sets import spread
 from rast_ref_matchers.shape_context import assign_with_dummies, shape_contexts, thin_plate
 from rast_ref_matchers.shortlist import total_cost
 from rast_ref_matchers.spectral import leading_eigenvector
@@ -88,7 +89,7 @@ def test_spectral_equals_pygmtools(draw, rng):
     pygmtools = pytest.importorskip("pygmtools")
     x = draw(12).xy
     y = rng.permutation(x + rng.normal(0, 4, x.shape))
-    change = (cdist(y, y)[:, None, :, None] - cdist(x, x)[None, :, None, :]) / (0.12 * np.sqrt(x.var(axis=0).sum()))
+    change = (cdist(y, y)[:, None, :, None] - cdist(x, x)[None, :, None, :]) / (Spectral.tolerance * spread(x))
     apart = 1 - np.eye(12)
     affinity = apart[:, None, :, None] * apart[None, :, None, :] / (1 + change**2)
     expected = pygmtools.sm(affinity.reshape(144, 144), 12, 12)
