@@ -6,7 +6,7 @@ import os
 import pkgutil
 import sys
 from contextlib import suppress
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -17,11 +17,20 @@ CLOSED_PIPE = 141  # what a shell gives for any program whose reader has gone
 
 def application() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback(help="Find the provably best geometric match between two point sets or images.")(lambda: None)
+    app.callback(invoke_without_command=True)(_root)
     for module in pkgutil.iter_modules(__path__):
         if not module.name.startswith("_"):
             importlib.import_module(f"{__name__}.{module.name}").register(app)
+    for command in app.registered_commands:  # the list would cut each summary off at the end of a line
+        command.short_help = (command.callback.__doc__ or "").partition("\n")[0]
     return app
+
+
+def _root(version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False) -> None:
+    """Find the provably best geometric match between two point sets or images."""
+    if version:
+        print("rast-ref", importlib.import_module("importlib.metadata").version("rast-ref"))
+        raise typer.Exit
 
 
 def main() -> None:

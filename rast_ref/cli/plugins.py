@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -85,7 +86,9 @@ def new(
 
     module = write_scaffold(kind, name, into, load_registry())
     print(f"wrote {module.parent}; the plugin is {module.name}. Next:")
-    print(f"    pip install -e {shlex.quote(str(module.parent.absolute()))}\n    rast-ref plugins check {name}")
+    # The pip of another environment would look for rast-ref in a package index.
+    print("   ", shlex.join([sys.executable, "-m", "pip", "install", "-e", str(module.parent.absolute())]))
+    print(f"    rast-ref plugins check {name}")
 
 
 def _default(option: "Option") -> Any:

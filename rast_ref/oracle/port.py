@@ -50,7 +50,7 @@ class Port:
             pipe = subprocess.PIPE
             self._process = subprocess.Popen(self.command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
         except OSError as error:
-            remedy = "give the path of an executable, such as ./port"
+            remedy = "give a program and its arguments as separate words, as in -- ./port or -- python port.py"
             raise RastError(f"cannot run {self.command[0]}: {error.strerror}; {remedy}") from error
         self._complaints: deque[bytes] = deque(maxlen=5)
         self._listener = threading.Thread(target=_drain, args=(self._process.stderr, self._complaints), daemon=True)

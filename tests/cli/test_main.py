@@ -1,8 +1,9 @@
-"""What every command does when its output cannot be written."""
+"""What all commands share, such as an output that cannot be written."""
 
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,10 @@ def test_a_closed_pipe_is_quiet_and_is_not_taken_for_no_match(command):
     os.close(reader)
     with os.fdopen(writer, "wb") as pipe:
         assert run(command, pipe) == (141, "")
+
+
+def test_the_version(cli):
+    assert cli("--version").stdout == f"rast-ref {version('rast-ref')}\n"
 
 
 def test_a_name_in_a_message_cannot_act_on_the_terminal(cli):
