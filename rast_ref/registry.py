@@ -115,17 +115,13 @@ class Registry:
 
     def find(self, kind: str, name: str) -> Plugin:
         if (kind, name) not in self.plugins:
-            installed = ", ".join(other for its_kind, other in self.plugins if its_kind == kind) or "none"
-            message = f"there is no {kind} named '{name}': install its plugin or choose from {installed}"
-            raise RastError("; ".join([message, *self.faults]))
+            raise self._unknown(kind, name, [other for its_kind, other in self.plugins if its_kind == kind])
         return self.plugins[kind, name]
 
     def named(self, name: str) -> list[Plugin]:
         """Give the plugins of any kind that have a name."""
         if not (found := [plugin for plugin in self.plugins.values() if plugin.name == name]):
-            installed = ", ".join(other for _, other in self.plugins)
-            message = f"there is no plugin named '{name}': install it or choose from {installed}"
-            raise RastError("; ".join([message, *self.faults]))
+            raise self._unknown("plugin", name, [other for _, other in self.plugins])
         return found
 
     def create(self, kind: str, name: str, options: Mapping[str, Any] | None = None) -> Any:
@@ -139,6 +135,10 @@ class Registry:
         raise RastError(
             f"{type(instance).__name__} is not a registered plugin: install it with an entry point in '{GROUP}'"
         )
+
+    def _unknown(self, kind: str, name: str, installed: list[str]) -> RastError:
+        message = f"there is no {kind} named '{name}': install it or choose from {', '.join(installed) or 'none'}"
+        return RastError("; ".join([message, *self.faults]))
 
     def _check(self, plugin: Plugin) -> None:
         if other := self.plugins.get((plugin.kind, plugin.name)):

@@ -8,8 +8,6 @@ from rast_ref.errors import RastError
 from rast_ref.files.images import is_image
 
 HOUSEKEEPING = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")  # folders of thumbnails, metadata and deleted files
-# Pictures that Pillow may not know. They are listed so that the reader names them, rather than passed over.
-OTHER_PICTURES = (".arw", ".cr2", ".cr3", ".dng", ".heic", ".heif", ".jxl", ".nef", ".orf", ".raf", ".rw2", ".svg")
 
 
 def list_images(folder: str | os.PathLike[str]) -> list[Path]:
@@ -33,9 +31,7 @@ def list_images(folder: str | os.PathLike[str]) -> list[Path]:
 
 
 def _is_picture(path: Path) -> bool:
-    if path.exists() and not path.is_file():  # opening a pipe would wait for ever
-        return False
-    return path.suffix.lower() in OTHER_PICTURES or is_image(path)
+    return (path.is_file() or not path.exists()) and is_image(path)  # opening a pipe would wait for ever
 
 
 def _refuse(error: OSError) -> None:

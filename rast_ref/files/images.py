@@ -21,7 +21,9 @@ LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601, as in Pillow and OpenCV
 BACKDROP = 0.5  # shows through transparent pixels: both black and white drawings stand out against it
 NO_DATA = 1e30  # rasters mark missing pixels with the largest float
 SENTINELS = (-9999, -32767, -32768, -99999)  # or with one of these, far below the data
-UNREADABLE = (".heic", ".heif", ".svg", ".cr2", ".nef", ".arw", ".exr", ".dcm", ".czi", ".nd2", ".fts", ".fz")
+# Pictures that Pillow may not know. They count as images, so that they are refused by name and not passed over.
+CAMERA_RAW = (".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".raf", ".rw2")
+UNREADABLE = (*CAMERA_RAW, ".czi", ".dcm", ".exr", ".fts", ".fz", ".heic", ".heif", ".jxl", ".nd2", ".svg")
 FITS = "it is a FITS file: save it as TIFF, or pass astropy.io.fits.getdata(path) from Python"
 # What Pillow raises on a damaged file.
 DAMAGE = (OSError, SyntaxError, ValueError, EOFError, TypeError, LookupError, OverflowError, struct.error)

@@ -15,9 +15,8 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-ROUNDING = (
-    16 * 2.0**-53
-)  # each operation pads its slack by this share of its terms; NumPy errs by 4 last places at most
+# Each operation pads its slack by this share of its terms. NumPy errs by 4 last places at most.
+ROUNDING = 16 * 2.0**-53
 Values = Any  # a number or an array, real or complex
 HELP = (
     "write the mapping with + - * / **, .real, .imag and NumPy's conj, exp, log, sqrt, sin, cos, tan and radians; "

@@ -11,7 +11,7 @@ import numpy as np
 
 from rast_ref.registry import KINDS, Plugin
 from rast_ref.testing import family, feature, matcher, quality, quantizer
-from rast_ref.testing.promises import BrokenPromise, Call, read_only, require
+from rast_ref.testing.promises import BrokenPromise, Call, require
 
 MODULES = {"feature": feature, "quantizer": quantizer, "family": family, "quality": quality, "matcher": matcher}
 
@@ -43,7 +43,7 @@ def inputs_are_unchanged(plugin: Any) -> None:
         _require_same(arguments, given, f"{method} changed its argument")
         for _, array in _leaves(given):
             if isinstance(array, np.ndarray):
-                read_only(array)
+                array.flags.writeable = False
         getattr(plugin, method)(*given)
 
 

@@ -31,8 +31,3 @@ def require_array(name: str, value: Any, shape: tuple[int | None, ...], kinds: s
     require(fits, f"{name} has shape {value.shape}, not {sides}")
     require(value.dtype.kind in kinds, f"{name} holds {value.dtype}, not {wanted}")
     require(np.isfinite(value).all(), f"{name} holds NaN or infinity")
-
-
-def read_only(array: Any) -> Any:
-    array.flags.writeable = False
-    return array
