@@ -31,6 +31,7 @@ nav:
       - specification.md
   - Reference:
       - api.md
+      - performance.md
       - speed.md
       - features.md
       - caltech.md

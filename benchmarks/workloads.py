@@ -1,0 +1,325 @@
+"""The jobs that performance.py times. Each maker writes its seeded inputs into the current folder, and gives a Job."""
+
+import json
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from benchmarks import problems
+from rast_ref import RST, Bounded, Gaussian, Points, best_matches, detection, explain, match, match_many, oracle
+from rast_ref.alignment import align, align_instances, align_many
+from rast_ref.features.blobs import Blobs
+from rast_ref.files.images import read_grey
+from rast_ref.files.pictures import warp
+from rast_ref.files.tables import read_table, write_table
+from rast_ref.interfaces import matrix_of
+from rast_ref.pipeline import PAPER
+from rast_ref.points import transform
+from rast_ref.testing import assert_conforms
+
+SEED = 2718
+POSE = matrix_of(RST(), (310, -140, 0.4, 0.9))
+RAST_REF = [sys.executable, "-m", "rast_ref"]
+
+
+@dataclass
+class Job:
+    call: Callable | None = None  # must pickle
+    command: Sequence | None = None
+    stdin: bytes = b""
+
+
+def rows():
+    """Yield (job, input, maker) for each row of the table."""
+    for name, given, maker, *sizes in JOBS:
+        for size in sizes:
+            yield name, given.format(size), partial(maker, size)
+        if not sizes:
+            yield name, given, maker
+
+
+def command(*words, call=None, stdin=b""):
+    return Job(call, [*RAST_REF, *words], stdin)
+
+
+# Inputs
+
+
+def table(name, xy):
+    columns = np.column_stack([np.arange(len(xy)), xy, np.random.default_rng(SEED).random((len(xy), 3))])
+    np.savetxt(name, columns, ["%d"] + ["%.3f"] * 5, ",", header="id,x,y,a,b,c", comments="")
+    return name
+
+
+def stars(count, seed=SEED):
+    return np.random.default_rng(seed).uniform(0, 40 * count**0.5, (count, 2))
+
+
+def seen(xy, seed=SEED):
+    """Give four fifths of the points, moved and jittered, and a fifth as many others."""
+    rng, kept = np.random.default_rng(seed + 1), len(xy) * 4 // 5
+    others = rng.uniform(xy.min(), xy.max(), (len(xy) - kept, 2))
+    return rng.permutation(rng.normal(transform(POSE, np.vstack([xy[:kept], others])), 0.3))
+
+
+def leaves(width, height, seed):
+    """Draw "dead leaves": overlapping shapes of all sizes, which have much the statistics of a photograph."""
+    rng, count = np.random.default_rng(seed), width * height // 150
+    picture = Image.new("RGB", (width, height), "grey")
+    centres, draw = rng.uniform(0, (width, height), (count, 1, 2)), ImageDraw.Draw(picture)
+    radii = np.minimum(4 / np.sqrt(rng.random((count, 1, 1))), height / 8)
+    corners = (centres + radii * rng.normal(size=(count, 3, 2))).reshape(count, 6)
+    for triangle, colour in zip(corners.tolist(), rng.integers(2**24, size=count).tolist(), strict=True):
+        draw.polygon(triangle, colour)
+    return picture
+
+
+@cache
+def photograph(megapixels, seed=SEED):
+    name, height = f"photograph-{megapixels}-{seed}.jpg", round((megapixels * 1e6 / 1.5) ** 0.5)
+    leaves(height * 3 // 2, height, seed).save(name, quality=90)
+    return name
+
+
+def turned(name, degrees=25, side=None):
+    """Write a picture turned about its middle, or a square from the middle of that."""
+    picture, target = Image.open(name), f"turned-{degrees}-{side}-{name}"
+    if side:
+        x, y = picture.width // 2, picture.height // 2
+        picture = picture.crop((x - side, y - side, x + side, y + side))
+    picture = picture.rotate(degrees, Image.Resampling.BILINEAR)
+    (picture.crop((side // 2, side // 2, side * 3 // 2, side * 3 // 2)) if side else picture).save(target, quality=90)
+    return target
+
+
+@cache
+def classes(count, seed):
+    """Write two folders of 300 x 200 pictures. Those of the first hold one emblem, somewhere near the middle."""
+    rng, emblem = np.random.default_rng(seed), leaves(120, 100, SEED)
+    folders = Path(f"objects-{count}-{seed}"), Path(f"background-{count}-{seed}")
+    for folder in folders:
+        folder.mkdir()
+        for k in range(count):
+            picture = leaves(300, 200, rng)
+            if folder == folders[0]:
+                picture.paste(emblem, tuple(rng.integers((50, 20), (130, 80)).tolist()))
+            picture.save(folder / f"{k}.jpg", quality=90)
+    return folders
+
+
+# The search
+
+
+def search(maker, quality=None, **options):
+    def job(*size):
+        planted = maker(*size)
+        sets = planted.reference, planted.scene
+        return Job(partial(match, *sets, planted.family, quality or Bounded(planted.tolerance), **options))
+
+    return job
+
+
+def patches(count):
+    return problems.patches(SEED, count, true=count // 50)
+
+
+def weighted(pairs):
+    planted = problems.patches(SEED, 1000, 1000, true=50, words=10**6 // pairs)
+    reference = Points(planted.reference.xy, planted.reference.labels, np.random.default_rng(SEED).random(1000))
+    return replace(planted, reference=reference)
+
+
+def with_a_stray():
+    planted = problems.affine(SEED)
+    reference = Points([*planted.reference.xy, (1e6, 1e6)], [*planted.reference.labels, 0])
+    return replace(planted, reference=reference)
+
+
+def hopeless(count):
+    return problems.Planted(Points(stars(count)), Points(stars(count, SEED + 1)), RST(), 2.0, None)
+
+
+def several_matches(count):
+    planted = patches(count)
+    return Job(partial(best_matches, planted.reference, planted.scene, 5, planted.family, Bounded(4)))
+
+
+def many_matches(count):
+    made = [problems.patches(SEED + k, true=k % 40) for k in range(count)]
+    return Job(partial(match_many, [(each.reference, each.scene) for each in made], made[0].family, Bounded(4)))
+
+
+# Aligning
+
+
+def aligning(reference, scene, *words, **options):
+    """Time the command on two files, and the call on what they hold."""
+    if isinstance(reference, str):
+        return command("align", reference, scene, *words, call=partial(align, reference, scene, **options))
+    files = table("a.csv", reference), table("b.csv", scene)
+    return command("align", *files, *words, call=partial(align, reference, scene, **options))
+
+
+def correspondences(count):
+    source, target = stars(count), transform(POSE, stars(count, SEED + 1))
+    target[::20] = np.random.default_rng(SEED).normal(transform(POSE, source[::20]), 0.5)
+    return aligning(source, target, "--paired", paired=True)
+
+
+def instances(count):
+    pattern = stars(100)
+    return Job(
+        partial(align_instances, pattern, np.vstack([seen(pattern, k) + 700 * k for k in range(count)]), count)
+    )
+
+
+def applying(name, suffix):
+    Path("saved.json").write_text(json.dumps({"matrix": POSE.tolist()}))
+    return command("apply", "saved.json", name, "-o", f"moved{suffix}")
+
+
+def writing(count):
+    points = read_table(table("a.csv", stars(count)))
+    return Job(partial(write_table, points, points.xy / 3, "moved.csv"))
+
+
+def warping(megapixels):
+    return Job(partial(warp, photograph(megapixels), POSE, Image.open(photograph(megapixels)).size[::-1]))
+
+
+# Explaining, and the oracle
+
+
+def explaining(boxes):
+    reference = stars(20)
+    files = table("a.csv", reference), table("b.csv", seen(reference))
+    call = partial(explain.record, reference, stars(60, SEED + 1), RST(), Bounded(1.0), max_boxes=boxes)
+    return command("explain", *files, "--max-boxes", boxes, call=call)
+
+
+def documents(count):
+    def side(points):
+        return {"xy": points.xy.tolist(), "labels": points.labels.tolist()}
+
+    for planted in (problems.patches(SEED + k) for k in range(count)):
+        sides = {"reference": side(planted.reference), "scene": side(planted.scene)}
+        yield json.loads(json.dumps({"version": 1, "tolerance": 4, "ranges": planted.family.ranges, **sides}))
+
+
+def lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def solving(count):
+    asked = list(documents(count))
+    return command("solve", stdin=lines(asked), call=partial(map, oracle.answer, asked))
+
+
+def verifying(count):
+    asked = list(documents(count))
+    answers = list(map(oracle.answer, asked))
+    Path("problems.jsonl").write_bytes(lines(asked))
+    Path("answers.jsonl").write_bytes(lines(answers))
+    call = partial(map, oracle.verify, list(map(oracle.read_problem, asked)), answers)
+    return command("verify", "problems.jsonl", "answers.jsonl", call=call)
+
+
+# The detector
+
+REFERENCES = 3
+
+
+@cache
+def model(preset):
+    """Give a model of three references, and its file."""
+    trained = detection.train(*classes(REFERENCES, SEED), **({"preset": PAPER} if preset else {})).model
+    detection.save_model(trained, name := f"model-{preset}.rast")
+    return trained, name
+
+
+def training(preset, count):
+    objects, background = classes(count, SEED)
+    call = partial(detection.train, objects, background, references=REFERENCES, **({"preset": PAPER} if preset else {}))
+    words = "--objects", objects, "--background", background, "--references", REFERENCES, "--jobs", 1
+    return command("train", *words, "-o", "model.rast", *["--preset", "paper"] * preset, call=call)
+
+
+def detecting(preset, count):
+    (trained, name), images = model(preset), classes(count, SEED + 1)[0]
+    return command("detect", name, images, "--jobs", 1, call=partial(detection.detect, trained, images))
+
+
+def evaluating(preset, count):
+    (trained, name), (objects, background) = model(preset), classes(count, SEED + 1)
+    call = partial(detection.evaluate, trained, objects, background)
+    return command("evaluate", name, "--objects", objects, "--background", background, "--jobs", 1, call=call)
+
+
+# fmt: off
+JOBS = [
+    ("`import numpy`", "", lambda: Job(command=[sys.executable, "-c", "import numpy"])),
+    ("`import rast_ref`", "", lambda: Job(command=[sys.executable, "-c", "import rast_ref"])),
+    ("`--help`", "", lambda: command("--help")),
+    ("`demo`", "", lambda: command("demo")),
+    ("`match`", "{:,} labelled patches against 2,000, the paper's ranges", search(patches), 2000, 20_000),
+    ("`match`", "{:,} pairs of weighted patches, the paper's ranges", search(weighted), 10_000, 100_000),
+    ("`match`", "14 of 20 unlabelled points among {:,} others, any angle",
+        search(lambda others: problems.clutter(SEED, others=others)), 40, 400),
+    ("`match`", "{:,} correspondences, 2% right, any angle",
+        search(lambda count: problems.paired(SEED, count, count // 50)), 1000, 10_000),
+    ("`match`", "{:,} correspondences, half right, any angle",
+        search(lambda count: problems.paired(SEED, count, count // 2)), 1000, 10_000),
+    ("`match`, Gaussian", "{:,} labelled patches against 2,000", search(patches, Gaussian(2)), 2000, 20_000),
+    ("`match`, affine", "half of {:,} labelled points among five times as many",
+        search(lambda count: problems.affine(SEED, count, count // 2, 5 * count, count * 5 // 6)), 60, 600),
+    ("`match`, affine", "the 60, and one far stray", search(with_a_stray, max_tests=10**9)),
+    ("`match`, affine, Gaussian", "the 60", search(lambda: problems.affine(SEED), Gaussian(1))),
+    ("`match`, textbook", "2,000 labelled patches", search(lambda: patches(2000), method="textbook")),
+    ("`match`", "unrelated lists of {:,} unlabelled points, `max_tests=10**8`",
+        search(hopeless, max_tests=10**8), 115, 1150),
+    ("`best_matches`", "the best 5 for {:,} labelled patches", several_matches, 2000, 20_000),
+    ("`match_many`", "{:,} problems of 2,000 labelled patches", many_matches, 20, 200),
+    ("`align`", "lists of {:,} points", lambda count: aligning(stars(count), seen(stars(count))), 2000, 20_000, 200_000),
+    ("`align`", "unrelated lists of {:,} points",
+        lambda count: aligning(stars(count), stars(count, SEED + 1)), 200, 2000),
+    ("`align --paired`", "{:,} correspondences, 5% right", correspondences, 1000, 10_000),
+    ("`align`", "photographs of {} megapixels", lambda size: aligning(photograph(size), turned(photograph(size))), 2.4, 24),
+    ("`align`", "a piece of 300 pixels in {} megapixels",
+        lambda size: aligning(turned(photograph(size), side=300), photograph(size)), 2.4, 24),
+    ("`align`", "unrelated photographs of 2.4 megapixels", lambda: aligning(photograph(2.4), photograph(2.4, SEED + 1))),
+    ("`align --preset paper`", "photographs of 0.24 megapixels",
+        lambda: aligning(photograph(0.24), turned(photograph(0.24), 3), "--preset", "paper", preset="paper")),
+    ("`align_many`", "{} scenes of 100 points",
+        lambda count: Job(partial(align_many, stars(100), [seen(stars(100), k) for k in range(count)])), 2, 20),
+    ("`align_instances`", "{} instances of 100 points", instances, 2, 20),
+    ("`apply`", "a table of {:,} rows", lambda count: applying(table("a.csv", stars(count)), ".csv"), 20_000, 200_000),
+    ("`apply`", "a photograph of {} megapixels", lambda size: applying(photograph(size), ".jpg"), 2.4, 24),
+    ("`read_table`", "{:,} rows of 6 columns",
+        lambda count: Job(partial(read_table, table("a.csv", stars(count)))), 20_000, 200_000),
+    ("`write_table`", "{:,} rows of 6 columns", writing, 20_000, 200_000),
+    ("`read_grey`", "a JPEG of {} megapixels", lambda size: Job(partial(read_grey, photograph(size))), 2.4, 24),
+    ("`warp`", "a JPEG of {} megapixels", warping, 2.4, 24),
+    ("`Blobs.extract`", "{} megapixels",
+        lambda size: Job(partial(Blobs().extract, read_grey(photograph(size)))), 2.4, 24),
+    ("`explain`", "up to {:,} boxes", explaining, 1000, 10_000),
+    ("`compare --matcher rast`", "photographs of {} megapixels",
+        lambda size: command("compare", photograph(size), turned(photograph(size), 3), "--matcher", "rast"), 0.24, 2.4),
+    ("`solve`", "{} problems of 2,000 labelled patches", solving, 10, 100),
+    ("`verify`", "{} problems of 2,000 labelled patches", verifying, 2, 20),
+    ("`check-port`", "our own `solve`: the vectors and {} random problems",
+        lambda count: command("check-port", "--random", count, "--", *RAST_REF, "solve"), 20, 200),
+    ("`plugins`", "", lambda: command("plugins")),
+    ("`plugins check`", "`rst`", lambda: command("plugins", "check", "rst", call=partial(assert_conforms, RST()))),
+    ("`train`", "{0} and {0} pictures, 3 references", partial(training, False), 3),
+    ("`detect`", "{} pictures, 3 references", partial(detecting, False), 2, 20),
+    ("`evaluate`", "{0} and {0} pictures, 3 references", partial(evaluating, False), 2, 20),
+    ("`train --preset paper`", "{0} and {0} pictures, 3 references", partial(training, True), 3),
+    ("`detect`, paper", "{} pictures, 3 references", partial(detecting, True), 2, 20),
+    ("`evaluate`, paper", "{0} and {0} pictures, 3 references", partial(evaluating, True), 2, 20),
+]
+# fmt: on
