@@ -20,7 +20,7 @@ VOTE_BYTES = 1000  # for each pair, at most, while votes are turned into matchli
 PAIRS_PER_CELL = 25  # beyond this the sweep is quicker than leads
 FEW = 2000  # pairs: with fewer, cutting boxes usually wins, so it is tried before the sweep
 TRIAL = 100_000_000  # tests
-STRAY = 10  # a point this many times the median distance from the anchor is a stray
+UNEVEN = 10  # the sweep is slow if a point lies this many times the median distance from the anchor
 SHORTER = 1.5  # the anchor moves if that shortens the levers by this factor
 TESTS_TO_COME = 20  # for each entry that waits, roughly
 
@@ -39,10 +39,11 @@ def batched(problem: Problem, record: Record) -> None:
     cells = math.prod(max(sway / space.reach, 1) for sway in space.sway)
     shapes_taking = getattr(problem.family, "shapes_taking", None)
     if shapes_taking and space.is_anchored and len(problem.i) < PAIRS_PER_CELL * cells:
-        follow_leads(space, shapes_taking, record)
+        if not follow_leads(space, shapes_taking, record):
+            _cut_from_the_root(space, record)
         return
     lever = np.abs(space.source)
-    if lever.max() > STRAY * np.median(lever):  # the furthest point sets the sweep's resolution for all
+    if lever.max() > UNEVEN * np.median(lever):  # the furthest point sets the sweep's resolution for all
         _cut_from_the_root(space, record)
     elif len(lever) > FEW or not _cut_from_the_root(space, record, patience=TRIAL):
         sweep(space, record)

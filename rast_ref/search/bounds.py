@@ -62,7 +62,9 @@ class Errors:
 
     def upper_bounds(self) -> Floats:
         """(boxes,) No transformation in the box scores more."""
-        return self._totals(self.least_distance)
+        distance = self.least_distance
+        bounds = self._by_reference(distance)
+        return np.minimum(bounds, self._by_scene(distance)) if self.space.problem.count == "distinct" else bounds
 
     def settle(self) -> tuple[Floats, Booleans]:
         """Find the points that match throughout their box: give each box's settled score, and the entries to keep.
@@ -79,26 +81,25 @@ class Errors:
         gains = self.space.problem.weighted(leaves & is_last, boxes.pair)
         return boxes.settled + np.add.reduceat(gains, boxes.start, dtype=float), ~leaves
 
-    def best_centre(self, allowed: Booleans | bool) -> tuple[int, float]:
-        """Give the best of the allowed boxes by the score that its centre surely attains, and that score."""
+    def best_centre(self, allowed: Booleans | bool, above: float = 0) -> tuple[int, float]:
+        """Give the best allowed box by the score that its centre surely attains, and that score, if it is `above`."""
         problem = self.space.problem
-        if problem.is_flat and problem.count == "reference":
-            near = self.distance <= self.space.reach - self.rounding
-            scores = (self.sums(near[None])[0] + self.boxes.settled) * allowed
-        else:
-            scores = self._totals(self.distance.astype(float) + self.rounding) * allowed
+        distance = (self.distance if problem.is_flat else self.distance.astype(float)) + self.rounding
+        scores = self._by_reference(distance) * allowed
+        if problem.count == "distinct" and scores.max() > above:
+            scores = np.minimum(scores, self._by_scene(distance))
         best = int(scores.argmax())
         return best, float(scores[best])
 
     def sums(self, values: NDArray[Any]) -> NDArray[Any]:
         """Add up each reference point's best quality, for many rows at once: (rows, entries) gives (rows, boxes).
 
-        Flat qualities come as marks. Sums of other qualities are raised to cover their rounding.
+        Flat qualities come as marks. Sums in single precision are raised to cover their rounding.
         """
         boxes, problem = self.boxes, self.space.problem
         if values.dtype != bool:
             best = problem.weighted(self.points.combined(values, np.maximum), boxes.pair)
-            rounding = 100 * float(np.finfo(values.dtype).eps)
+            rounding = 1e-5 if values.dtype == np.float32 else 0
             sums: Floats = np.add.reduceat(best, boxes.start, axis=1).astype(float) * (1 + rounding)
             return sums
         packed = self.points.combined(pack(values), np.bitwise_or)
@@ -109,7 +110,22 @@ class Errors:
             return count_bits(packed, len(values), boxes.start, most)
         return np.add.reduceat(problem.weighted(unpack(packed, len(values)), boxes.pair), boxes.start, axis=1)
 
-    def _totals(self, distance: Floats) -> Floats:
-        near = (distance <= self.space.reach).nonzero()[0]
-        pair, owner = self.boxes.pair.take(near), self.owner.take(near)
-        return self.space.problem.totals(pair, distance.take(near), owner, len(self.boxes)) + self.boxes.settled
+    def _by_reference(self, distance: Floats) -> Floats:
+        """(boxes,) Score the entries at the given distances."""
+        problem = self.space.problem
+        values = distance <= self.space.reach if problem.is_flat else problem.quality(distance.astype(float))
+        scores: Floats = self.sums(values[None])[0] + self.boxes.settled
+        return scores
+
+    def _by_scene(self, distance: Floats) -> Floats:
+        """(boxes,) The same over scene points, whose entries are not adjacent until they are sorted."""
+        problem, near = self.space.problem, (distance <= self.space.reach).nonzero()[0]
+        pair, points = self.boxes.pair.take(near), len(problem.scene)
+        keys = self.owner.take(near) * points + problem.j.take(pair)
+        if problem.is_counting or not len(keys):
+            keys.sort()  # several times quicker than argsort
+            return np.bincount(keys[opens_run(keys)] // points, minlength=len(self.boxes)).astype(float)
+        order = keys.argsort()
+        values = problem.weighted(problem.quality(distance.take(near).astype(float)), pair).take(order)
+        runs = opens_run(keys := keys.take(order)).nonzero()[0]
+        return np.asarray(np.bincount(keys[runs] // points, np.maximum.reduceat(values, runs), len(self.boxes)), float)

@@ -91,8 +91,10 @@ def refine(space: Space, boxes: Boxes, record: Record) -> Parts | None:
     live = (bound > record.floor).nonzero()[0]
     if not len(live):
         return None
-    if 2 * len(live) < len(boxes):
-        errors, bound = Errors(space, boxes.select(live)), bound[live]
     ways = ways_to_cut(seen.greatest_sway if may_be_tiny else seen.sway, most=1 if is_long else 4)
-    record.count(len(bound) * math.prod(ways), len(errors.slack) * math.prod(ways))
+    if seen.planes:
+        bound = np.minimum(bound, seen.planes.bounds(ways))
+    if 2 * len(live) < len(boxes):
+        errors, bound = Errors(space, boxes.select(live)), bound[..., live]
+    record.count(len(errors.boxes) * math.prod(ways), len(errors.slack) * math.prod(ways))
     return Parts(errors, bound, ways)

@@ -23,15 +23,21 @@ from rast_ref.search.record import Record
 from rast_ref.search.space import Space
 
 VOTES = 100_000  # (lead, pair) in one step
+CUTTING = 15  # cutting boxes takes about as long as this many times pairs^2 / floor votes
 MOST_CELLS = 2**15
 ShapesTaking = Callable[[Complexes, Complexes, float], tuple[Integers, Floats, Floats]]
 
 
-def follow_leads(space: Space, shapes_taking: ShapesTaking, record: Record) -> None:
-    """Bound every lead, diving wherever one stands out. Then search those that may still win, the best first."""
+def follow_leads(space: Space, shapes_taking: ShapesTaking, record: Record) -> bool:
+    """Bound every lead, diving wherever one stands out. Then search those that may still win, the best first.
+
+    Say if that was done. A score that is a good share of the pairs prunes coarse boxes, so then it gives up.
+    """
     grid = LeadGrid(space, shapes_taking)
     bound, highest = grid.potential.copy(), 0.0
     for leads in grid.groups(np.arange(len(bound)), bound, record):
+        if grid.is_slower_than_cutting(leads[0], record.floor):
+            return False
         tally = Tally(grid, leads)
         bound[leads] = np.minimum(bound[leads], tally.bound.max(axis=1))
         if (peak := tally.bound.max()) > max(1.2 * highest, record.floor, 0):
@@ -46,6 +52,7 @@ def follow_leads(space: Space, shapes_taking: ShapesTaking, record: Record) -> N
 
     descend_all(space, listed(), record)
     record.abandon(bound.max())  # above the floor only if a limit cut a loop short
+    return True
 
 
 class LeadGrid:
@@ -71,6 +78,13 @@ class LeadGrid:
         swing = space.enclose(self.centre, half, space.outline).radius().max()
         self.half = np.append([space.reach + swing + space.rounding] * 2, half)
 
+    def is_slower_than_cutting(self, lead: int, floor: float) -> bool:
+        """Compare the votes that this lead and the later ones need with the work of cutting boxes from the root."""
+        pairs = len(self.source)
+        end = pairs - int(self.potential[::-1].searchsorted(floor, "right"))
+        votes = (end - lead) * (pairs - (end + lead) / 2)
+        return bool(votes * floor > CUTTING * pairs * self.weight.sum())
+
     def groups(self, leads: Integers, bound: Floats, record: Record) -> Iterator[Integers]:
         """Give the leads that may still win, a step's worth at a time, until a limit is reached."""
         at = 0
@@ -91,9 +105,8 @@ class Tally:
         z = grid.source[first:] - grid.source[leads, None]
         w = grid.target[first:] - grid.target[leads, None]
         if (grid.first[leads] > first).any():
-            w[np.arange(first, len(grid.source)) < grid.first[leads, None]] = (
-                np.nan
-            )  # earlier points are not in this lead's matches
+            is_earlier = np.arange(first, len(grid.source)) < grid.first[leads, None]
+            w[is_earlier] = np.nan  # such points are not in this lead's matches
         vote, low, high = grid.shapes_taking(z.ravel(), w.ravel(), grid.slack)
         self._lead = vote // z.shape[1]
         self._pair = vote - self._lead * z.shape[1] + first

@@ -19,7 +19,10 @@ NEARLY = 0.55  # a side is cut if it moves points at least this share as far as 
 
 
 class Parts:
-    """The parts of boxes whose side k is cut into ways[k]. Most die, so matchlists are copied only on request."""
+    """The parts of boxes whose side k is cut into ways[k]. Most die, so matchlists are copied only on request.
+
+    bound: what is known already, as (boxes,) or (parts, boxes).
+    """
 
     def __init__(self, errors: Errors, bound: Floats, ways: Ways) -> None:
         self.parents, self.half = errors.boxes, errors.boxes.half / ways

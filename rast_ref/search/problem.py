@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from rast_ref.interfaces import Family, Quality
 from rast_ref.points import Floats, Integers, Points, as_complex, transform
-from rast_ref.search.ragged import opens_run, sum_of_best
+from rast_ref.search.ragged import opens_run
 
 Count = Literal["reference", "distinct"]
 
@@ -60,20 +60,20 @@ class Problem:
         return score, np.column_stack([self.i[pair], self.j[pair]])
 
     def weighted(self, values: NDArray[Any], pair: Integers) -> Floats:
-        return values if self.reference.weights is None else values * self.reference.weights[self.i[pair]]
+        return values if self._weights is None else values * self._weights.take(pair)
 
-    def totals(self, pair: Integers, distance: Floats, owner: Integers, lists: int) -> Floats:
-        """Score each of several lists of pairs at the given distances. `owner` says which list a pair is on."""
-        values = self.weighted(self.quality(distance), pair)
-        totals = sum_of_best(values, owner * len(self.reference) + self.i[pair], owner, lists)
-        if self.count == "reference":
-            return totals
-        keys = owner * len(self.scene) + self.j[pair]
-        order = keys.argsort()  # leaves `owner` as it is
-        return np.minimum(totals, sum_of_best(values[order], keys[order], owner, lists))
+    @cached_property
+    def _weights(self) -> Floats | None:
+        return None if self.reference.weights is None else self.reference.weights.take(self.i)
 
     def _total(self, pair: Integers, distance: Floats) -> float:
-        return float(self.totals(pair, distance, np.zeros_like(pair), 1)[0])
+        """Score some pairs at the given distances. Each point counts by its best pair."""
+        values, sums = self.weighted(self.quality(distance), pair), []
+        for point in (self.i, self.j) if self.count == "distinct" else (self.i,):
+            best = np.zeros(max(len(self.reference), len(self.scene)))
+            np.maximum.at(best, point.take(pair), values)
+            sums.append(float(best.sum()))
+        return min(sums)
 
     def _within_reach(self, matrix: Floats) -> tuple[Integers, Floats]:
         error = as_complex(transform(matrix, self.reference.xy))[self.i]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rast_ref.points import Booleans, Floats, Integers
+from rast_ref.points import Booleans, Integers
 
 BYTE = 255
 BITS = (1 << np.arange(8, dtype=np.uint8))[:, None]
@@ -30,14 +30,6 @@ def opens_run(keys: Integers) -> Booleans:
     opens[:1] = True
     np.not_equal(keys[1:], keys[:-1], out=opens[1:])
     return opens
-
-
-def sum_of_best(values: Floats, keys: Integers, owner: Integers, count: int) -> Floats:
-    """For each of `count` lists, add up the largest value of each key. Equal keys are adjacent, and in one list."""
-    if not len(values):
-        return np.zeros(count)
-    runs = opens_run(keys).nonzero()[0]
-    return np.asarray(np.bincount(owner[runs], np.maximum.reduceat(values, runs), count), float)
 
 
 def pack(marks: Booleans) -> Integers:

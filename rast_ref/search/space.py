@@ -21,6 +21,7 @@ from rast_ref.search.problem import Problem
 
 DOUBLE_ROUNDING = 1e-13  # of the largest coordinate: hundreds of float64 roundings
 SINGLE_ROUNDING = 4e-6  # of the largest local coordinate: dozens of float32 roundings
+STRAY = 10  # a point this many times further from the anchor than nine in ten is a stray
 NORMALS = np.exp(2j * np.pi * np.arange(12) / 12)
 
 
@@ -67,6 +68,13 @@ class Space:
     def single(self) -> tuple[Complexes, Complexes]:
         """The source and the target in single precision."""
         return self.source.astype(np.complex64 if self.is_linear else complex), self.target.astype(np.complex64)
+
+    @cached_property
+    def is_stray(self) -> Booleans | None:
+        """(pairs,) Is the reference point far from nearly all the others? None if none is."""
+        lever, most = np.abs(self.source), len(self.source) * 9 // 10
+        is_stray: Booleans = lever > STRAY * np.partition(lever, most)[most]
+        return is_stray if is_stray.any() else None
 
     def root(self) -> Boxes | None:
         """Give the box of all transformations that can score, unless the ranges keep every pair out of reach."""

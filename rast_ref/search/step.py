@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from rast_ref.points import Booleans, Floats
+from rast_ref.points import Booleans, Floats, Integers
 from rast_ref.search.bounds import Errors
 from rast_ref.search.boxes import Boxes
 from rast_ref.search.record import Record
-from rast_ref.search.smooth import second_order_bounds
+from rast_ref.search.smooth import Planes, planes_above
 from rast_ref.search.space import Space
 
 SAMPLE = 200  # entries that are enough to choose the sides to cut
@@ -22,6 +22,7 @@ class Examined:
         self.space, self.boxes, self.record = space, boxes, record
         self.errors = Errors(space, boxes)
         self.bound = boxes.bound
+        self.planes: Planes | None = None
         self._anchor_moves: Floats | None = None
         inside: Booleans | bool = True
         if space.may_stray(boxes):
@@ -30,7 +31,7 @@ class Examined:
             # A box across the limits is decided only when the anchor holds still too.
             self._anchor_moves = moves * (possible & ~inside)
         if record.score <= 0 or min(boxes.half[0], boxes.half[1]) < space.reach:  # a wide box's centre is a poor guess
-            best, score = self.errors.best_centre(inside)
+            best, score = self.errors.best_centre(inside, record.score)
             if score > max(record.score, 0):
                 record.keep(space.parameters(boxes.centre[:, best]), score)
 
@@ -38,13 +39,22 @@ class Examined:
         """Bound each box by its own regions."""
         self.bound = np.minimum(self.bound, self.errors.upper_bounds())
         if envelope := getattr(self.space.problem.quality, "envelope", None):
-            self.bound = np.minimum(self.bound, second_order_bounds(self.errors, envelope))
+            self.planes = planes_above(self.errors, envelope)
+            self.bound = np.minimum(self.bound, self.planes.bounds((1,) * len(self.boxes.half))[0])
         self.record.count(len(self.boxes), len(self.boxes.pair))
 
     @cached_property
     def sway(self) -> list[float]:
-        """How far each side of the boxes moves a typical listed point."""
-        return self._sway(slice(None, None, len(self.boxes.pair) // SAMPLE + 1), _mean)
+        """How far each side of the boxes moves a typical listed point.
+
+        A far stray would have the shapes cut finely while the translation is still coarse, so it waits for the others.
+        """
+        entries, is_stray = len(self.boxes.pair), self.space.is_stray
+        if is_stray is not None and len(others := (~is_stray.take(self.boxes.pair)).nonzero()[0]):
+            sway = self._sway(others[:: len(others) // SAMPLE + 1], _mean)
+            if max(sway) > self.space.reach / 4:
+                return sway
+        return self._sway(slice(None, None, entries // SAMPLE + 1), _mean)
 
     @cached_property
     def greatest_sway(self) -> list[float]:
@@ -55,7 +65,7 @@ class Examined:
     def size(self) -> float:
         return 2 * max(self.greatest_sway)
 
-    def _sway(self, some: slice, summary: Callable[[Floats], Floats]) -> list[float]:
+    def _sway(self, some: slice | Integers, summary: Callable[[Floats], Floats]) -> list[float]:
         errors, half = self.errors, self.boxes.half
         moves = summary(np.hypot(errors.x[1:, some], errors.y[1:, some]))
         if self._anchor_moves is not None:

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from rast_ref import RST, Bounded, match
+from rast_ref import RST, Bounded, Gaussian, match
 from rast_ref.interfaces import matrix_of
 from rast_ref.search import leads
 from rast_ref.search.bounds import Errors
@@ -15,7 +15,7 @@ from rast_ref.search.leads import LeadGrid, Tally
 from rast_ref.search.parts import Parts
 from rast_ref.search.problem import Problem
 from rast_ref.search.ragged import Runs, count_bits, pack, starts_of
-from rast_ref.search.smooth import second_order_bounds
+from rast_ref.search.smooth import _line_above, planes_above
 from rast_ref.search.space import Space
 from rast_ref.search.textbook import halves
 from rast_ref.search.voting import Cells, Grid
@@ -57,7 +57,7 @@ def test_a_box_bounds_its_corners_and_inner_points(family, quality, count, small
         errors = Errors(space, box)
         bound = errors.upper_bounds()[0]
         if hasattr(quality, "envelope"):
-            bound = min(bound, second_order_bounds(errors, quality.envelope)[0])
+            bound = min(bound, planes_above(errors, quality.envelope).bounds((1,) * len(box.half)).item())
         scores = [
             plain_score(*sets, quality, matrix_at(space, at), count) for at in probes(rng, box.centre.T, box.half)
         ]
@@ -68,6 +68,29 @@ def test_a_box_bounds_its_corners_and_inner_points(family, quality, count, small
         )
         if size < 1e-4:
             assert bound <= max(scores) + 1e-3
+
+
+def test_a_plane_lies_above_a_smooth_score_throughout_its_box(family, small_sets, plain_score):
+    rng, quality = np.random.default_rng(6), Gaussian(1.0)
+    for seed, size in enumerate([0.01, 0.1, 0.3, 1]):
+        sets = small_sets(seed, family, weighted=seed % 2)
+        space = space_of(*sets, family, quality)
+        box = near_the_best(space, rng, size)
+        planes, ways = planes_above(Errors(space, box), quality.envelope), (2,) * len(box.half)
+        for u in probes(rng, 0, np.ones(len(ways))):
+            score = plain_score(*sets, quality, matrix_at(space, box.centre[:, 0] + u * box.half))
+            plane = planes.height[0] - planes.slope[:, 0] @ u
+            assert score - 1e-12 <= plane <= planes.bounds(ways)[np.ravel_multi_index(tuple(u > 0), ways), 0]
+
+
+@pytest.mark.parametrize("envelope", [Gaussian(1.0).envelope, lambda s: np.maximum(1 - s / 4, 0), lambda s: 1 / (1 + s)])
+def test_a_line_lies_above_the_envelope(envelope):
+    rng = np.random.default_rng(7)
+    middle, swing = rng.uniform(0, 4, 2000) * (rng.random(2000) > 0.1), 10 ** rng.uniform(-9, 2, (2, 2000))
+    least, greatest = np.maximum(middle - swing[0], 0), middle + swing[1]
+    top, steepness = _line_above(envelope, least, middle, greatest)
+    distance = np.linspace(least, greatest, 50)
+    assert (envelope(distance**2) <= top - steepness * (distance - middle) + 1e-14).all()
 
 
 @pytest.mark.parametrize("size", [0.1, 0.6, 5])

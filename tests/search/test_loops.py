@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks import problems
-from rast_ref import RST, Bounded, Gaussian, Points, match
+from rast_ref import RST, Affine, Bounded, Gaussian, Points, match
 from rast_ref.points import transform
 from rast_ref.search import batched
 
@@ -49,6 +49,20 @@ def test_the_openings_agree(quality, count, true, small_sets, monkeypatch):
         ]
         assert {found.status for found in answers} == {"optimal"}
         assert agree(*answers)
+
+
+@pytest.mark.parametrize("far", [1e5, 1e7])
+def test_a_far_stray_does_not_hold_up_the_search(far):
+    planted = problems.affine(seed=3)
+    sets = [Points([*each.xy, (far, 0.7 * far)], [*each.labels, 0]) for each in (planted.reference, planted.scene)]
+    found = match(*sets, Affine(angle=(-0.3, 0.3), scale=(0.8, 1.25)), Bounded(2), max_tests=50_000_000)
+    assert (found.status, found.score >= 30) == ("optimal", True)
+
+
+def test_work_on_a_strong_match_grows_with_the_pairs_and_not_their_square():
+    few, many = (problems.paired(1, pairs, pairs // 2).solve() for pairs in (1000, 10_000))
+    assert (few.status, many.status, many.score >= 5000) == ("optimal", "optimal", True)
+    assert many.tests < 30 * few.tests
 
 
 def test_a_lead_keeps_its_other_partners():
