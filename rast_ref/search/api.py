@@ -10,9 +10,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rast_ref.errors import RastError
+from rast_ref.errors import RastError, naming
 from rast_ref.families import RST
 from rast_ref.interfaces import Family, Quality
+from rast_ref.options import require_whole
 from rast_ref.points import Points
 from rast_ref.search.batched import batched
 from rast_ref.search.candidates import candidate_pairs
@@ -66,7 +67,7 @@ def match(
     (3.0, 'optimal', [[0, 0], [1, 2], [2, 3]])
     """
     started = time.monotonic()
-    reference, scene = _points(reference, "reference"), _points(scene, "scene")
+    reference, scene = as_points(reference, "the reference"), as_points(scene, "the scene")
     family, quality = _family(family), _quality(quality)
     _choose("count", count, "reference", "distinct")
     _choose("method", method, "batched", "textbook")
@@ -112,9 +113,8 @@ def best_matches(
     The other arguments are those of `match`. `time_limit` covers the whole call, and the other limits each search.
     The list ends early when no more reach `min_score`. If that could not be proved, its last Match has no matrix.
     """
-    if not isinstance(k, Integral) or k < 1:
-        raise RastError(f"k is {k!r}: give a whole number of matches, 1 or more")
-    reference, scene = _points(reference, "reference"), _points(scene, "scene")
+    require_whole("k", k, 1)
+    reference, scene = as_points(reference, "the reference"), as_points(scene, "the scene")
     deadline = time.monotonic() + _limit("time_limit", options.pop("time_limit", None))
     most = _limit("max_memory", options.get("max_memory", MAX_MEMORY)) / BYTES_PER_PAIR
     pairs = np.column_stack(candidate_pairs(reference, scene, options.pop("candidates", None), most))
@@ -148,17 +148,13 @@ def match_many(
 def _numbered(number: int, problem: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Match:
     if not isinstance(problem, tuple | list) or len(problem) != 2:
         raise RastError(f"problem {number} is not a pair: give a list of (reference, scene)")
-    try:
+    with naming(f"problem {number}"):
         return match(problem[0], problem[1], *args, **options)
-    except RastError as error:
-        raise RastError(f"problem {number}: {error}") from error
 
 
-def _points(given: Points | ArrayLike, name: str) -> Points:
-    try:
+def as_points(given: Points | ArrayLike, name: str) -> Points:
+    with naming(name):
         return given if isinstance(given, Points) else Points(given)
-    except RastError as error:
-        raise RastError(f"the {name}: {error}") from error
 
 
 def _family(given: Any) -> Family:

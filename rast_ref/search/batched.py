@@ -19,6 +19,8 @@ WIDE = 32  # reaches: if no shape parameter moves a point this far, cutting boxe
 VOTE_BYTES = 1000  # for each pair, at most, while votes are turned into matchlists
 PAIRS_PER_CELL = 25  # beyond this the sweep is quicker than leads
 FEW = 2000  # pairs: with fewer, cutting boxes usually wins, so it is tried before the sweep
+MANY = 8000  # pairs: with more, the sweep opens a search whose shape is all but fixed
+STRONG = 0.03  # a score of this share of the pairs prunes coarse boxes, so cutting then beats the sweep
 TRIAL = 100_000_000  # tests
 UNEVEN = 10  # the sweep is slow if a point lies this many times the median distance from the anchor
 SHORTER = 1.5  # the anchor moves if that shortens the levers by this factor
@@ -32,9 +34,18 @@ def batched(problem: Problem, record: Record) -> None:
     if (space.shift_low > space.shift_high).any():
         return
     can_vote = space.is_linear and len(problem.i) * VOTE_BYTES < record.limits.memory
-    if not can_vote or max(space.sway, default=0) <= WIDE * space.reach:
+    if not can_vote or not space.sway:
         _cut_from_the_root(space, record)
-        return
+    elif max(space.sway) <= space.reach and len(problem.i) > MANY:  # one vote then does the work of several cuts
+        sweep(space, record)
+    elif max(space.sway) <= WIDE * space.reach:
+        _cut_from_the_root(space, record)
+    else:
+        _open_wide(space, record)
+
+
+def _open_wide(space: Space, record: Record) -> None:
+    problem = space.problem
     # Leads cost (pairs x pairs) votes, and the sweep (pairs x cells).
     cells = math.prod(max(sway / space.reach, 1) for sway in space.sway)
     shapes_taking = getattr(problem.family, "shapes_taking", None)
@@ -46,7 +57,9 @@ def batched(problem: Problem, record: Record) -> None:
     if lever.max() > UNEVEN * np.median(lever):  # the furthest point sets the sweep's resolution for all
         _cut_from_the_root(space, record)
     elif len(lever) > FEW or not _cut_from_the_root(space, record, patience=TRIAL):
-        sweep(space, record)
+        until = np.inf if len(lever) <= FEW else STRONG * problem.weights.sum()
+        if not sweep(space, record, until):
+            _cut_from_the_root(space, record)
 
 
 def _cut_from_the_root(space: Space, record: Record, patience: float = math.inf) -> bool:

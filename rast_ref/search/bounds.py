@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rast_ref.interfaces import longest_sum
 from rast_ref.points import Booleans, Floats
 from rast_ref.search.boxes import Boxes
-from rast_ref.search.ragged import BYTE, Runs, count_bits, opens_run, pack, unpack
+from rast_ref.search.ragged import BYTE, Runs, count_bits, opens_run, pack, weigh_bits
 from rast_ref.search.space import Space
 
 
@@ -108,7 +108,7 @@ class Errors:
             if most > BYTE:
                 most = np.add.reduceat(self.points.is_last, boxes.start).max()
             return count_bits(packed, len(values), boxes.start, most)
-        return np.add.reduceat(problem.weighted(unpack(packed, len(values)), boxes.pair), boxes.start, axis=1)
+        return weigh_bits(packed, len(values), problem.weights.take(boxes.pair), self.owner, boxes.start)
 
     def _by_reference(self, distance: Floats) -> Floats:
         """(boxes,) Score the entries at the given distances."""

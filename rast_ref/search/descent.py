@@ -10,6 +10,7 @@ from rast_ref.search.boxes import Boxes
 from rast_ref.search.frontier import Frontier, ascending
 from rast_ref.search.parts import Parts, ways_to_cut
 from rast_ref.search.record import Record
+from rast_ref.search.refit import refit
 from rast_ref.search.space import Space
 from rast_ref.search.step import Examined
 
@@ -17,6 +18,7 @@ BATCH = 24_000  # entries a step: enough to hide NumPy's cost per call, few enou
 BEAM = 7_000  # entries that the boxes in a step of a dive inherit
 FEWEST = 16  # boxes in a step of a dive, however long their lists
 BETWEEN_DIVES = 1_000_000  # tests, beside twice the cost of the last dive
+BEFORE_REFITS = 2_000_000  # tests; a shorter search would not repay one
 LISTED = 200_000  # entries that an opening gathers before they are searched
 PATIENCE = 5_000  # tiny boxes; see Record.too_small
 
@@ -24,7 +26,7 @@ PATIENCE = 5_000  # tiny boxes; see Record.too_small
 def dive(space: Space, boxes: Boxes, record: Record) -> list[Boxes]:
     """Follow the most promising boxes down, for a score to prune with. Give those passed over that still matter."""
     passed: list[Parts] = []
-    beam, held = [boxes], 0
+    beam, held, before = [boxes], 0, record.score
     while beam and held < record.limits.frontier_bytes / 4 and not record.must_stop():
         if (parts := refine(space, beam.pop(), record)) and len(live := parts.above(record.floor)):
             length = parts.parents.length
@@ -36,6 +38,8 @@ def dive(space: Space, boxes: Boxes, record: Record) -> list[Boxes]:
                 passed.append(parts)
             beam.append(parts.boxes(live))
             parts.bound[live] = 0
+    if record.score > before and record.tests > BEFORE_REFITS:
+        refit(record)
     return [parts.boxes(live) for parts in passed if len(live := parts.above(record.floor))] + beam
 
 

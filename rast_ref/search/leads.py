@@ -23,7 +23,7 @@ from rast_ref.search.record import Record
 from rast_ref.search.space import Space
 
 VOTES = 100_000  # (lead, pair) in one step
-CUTTING = 15  # cutting boxes takes about as long as this many times pairs^2 / floor votes
+CUTTING = 12  # cutting boxes takes about as long as this many times pairs^2 / floor votes
 MOST_CELLS = 2**15
 ShapesTaking = Callable[[Complexes, Complexes, float], tuple[Integers, Floats, Floats]]
 
@@ -64,7 +64,7 @@ class LeadGrid:
         is_coarse = space.single_rounding < space.reach / 50
         self.source, self.target = space.single if is_coarse else (space.source, space.target)
         self.slack = 2 * (space.reach + (space.single_rounding if is_coarse else space.rounding))
-        self.weight = problem.weighted(np.ones(pairs), np.arange(pairs))
+        self.weight = problem.weights
         self.first = problem.i.searchsorted(problem.i)  # (pairs,) the first pair of the same reference point
         # (pairs,) the most that a match with this lead can score: its own point and all later ones
         remaining = (self.weight * opens_run(problem.i))[::-1].cumsum()[::-1]

@@ -59,12 +59,13 @@ class Problem:
         pair = pair[opens_run(self.i[pair])]
         return score, np.column_stack([self.i[pair], self.j[pair]])
 
-    def weighted(self, values: NDArray[Any], pair: Integers) -> Floats:
-        return values if self._weights is None else values * self._weights.take(pair)
-
     @cached_property
-    def _weights(self) -> Floats | None:
-        return None if self.reference.weights is None else self.reference.weights.take(self.i)
+    def weights(self) -> Floats:
+        """(pairs,) The weight of each pair's reference point."""
+        return np.ones(len(self.i)) if self.reference.weights is None else self.reference.weights.take(self.i)
+
+    def weighted(self, values: NDArray[Any], pair: Integers) -> Floats:
+        return values if self.reference.weights is None else values * self.weights.take(pair)
 
     def _total(self, pair: Integers, distance: Floats) -> float:
         """Score some pairs at the given distances. Each point counts by its best pair."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rast_ref.points import Booleans, Integers
+from rast_ref.points import Booleans, Floats, Integers
 
 BYTE = 255
 BITS = (1 << np.arange(8, dtype=np.uint8))[:, None]
@@ -53,6 +53,18 @@ def count_bits(packed: Integers, rows: int, starts: Integers, most: int) -> Inte
         return np.add.reduceat(unpack(packed, rows), starts, axis=1, dtype=np.min_scalar_type(most))
     counts = np.add.reduceat(BYTE_PER_BIT.take(packed), starts, axis=1).view(np.uint8)
     return counts.reshape(len(packed), -1, 8).transpose(0, 2, 1).reshape(-1, len(starts))[:rows]
+
+
+def weigh_bits(packed: Integers, rows: int, weights: Floats, owner: Integers, starts: Integers) -> Floats:
+    """Add up the weights of each row's packed marks in each list, as (rows, lists). `owner` is each element's list.
+
+    In long lists it is quicker to add up the weights of each of the 256 bytes first.
+    """
+    if len(owner) < 128 * len(starts):
+        return np.add.reduceat(unpack(packed, rows) * weights, starts, axis=1)
+    bits, bins = BYTE_PER_BIT.view(np.uint8).reshape(256, 8).T.astype(float), 256 * owner
+    sums = [bits @ np.bincount(bins + row, weights, 256 * len(starts)).reshape(-1, 256).T for row in packed]
+    return np.vstack(sums)[:rows]
 
 
 class Runs:

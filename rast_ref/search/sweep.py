@@ -19,10 +19,15 @@ DIVE_SHARE = 0.1  # of the cells of a level
 LEVEL = 2**14  # cells taken together before any is cut, which bounds the memory
 
 
-def sweep(space: Space, record: Record) -> None:
-    """Decide every cell, coarse ones first: a match stands out once cells are too fine for chance to rival it."""
+def sweep(space: Space, record: Record, until: float = np.inf) -> bool:
+    """Decide every cell, coarse ones first: a match stands out once cells are too fine for chance to rival it.
+
+    Say if that was done. It gives up once the floor reaches `until`.
+    """
     stack = [_first_cells(space)]
     while stack and record.floor < space.problem.full_score:
+        if record.floor >= until:
+            return False
         cells = stack.pop()
         live = _best_first(cells.bound, record.floor)
         if len(live) > LEVEL:
@@ -30,7 +35,9 @@ def sweep(space: Space, record: Record) -> None:
         if len(live) and (finer := _level(Grid(space, cells.select(live[:LEVEL])), record)):
             stack.append(finer)
         if stack and record.must_stop(sum(cells.centre.nbytes + cells.bound.nbytes for cells in stack)):
-            return record.abandon(max(cells.bound.max() for cells in stack))
+            record.abandon(max(cells.bound.max() for cells in stack))
+            break
+    return True
 
 
 def _level(grid: Grid, record: Record) -> Cells:

@@ -77,8 +77,7 @@ class Grid:
         if problem.reference.weights is None:
             histogram = np.bincount(votes, minlength=size).astype(np.min_scalar_type(self.pairs))
         else:
-            weights = problem.weighted(np.ones((len(which), 1)), np.arange(self.pairs))
-            histogram = np.bincount(votes, weights.ravel(), size)
+            histogram = np.bincount(votes, np.tile(problem.weights, len(which)), size)
         bound = self._window_sums(histogram).reshape(-1, self._rows, self._columns)
         bound[:, :MARGIN] = bound[:, -MARGIN:] = bound[..., :MARGIN] = bound[..., -MARGIN:] = 0
         return votes, bound.reshape(len(which), -1)

@@ -14,7 +14,7 @@ from rast_ref.search.candidates import candidate_pairs
 from rast_ref.search.leads import LeadGrid, Tally
 from rast_ref.search.parts import Parts
 from rast_ref.search.problem import Problem
-from rast_ref.search.ragged import Runs, count_bits, pack, starts_of
+from rast_ref.search.ragged import Runs, count_bits, pack, starts_of, weigh_bits
 from rast_ref.search.smooth import _line_above, planes_above
 from rast_ref.search.space import Space
 from rast_ref.search.textbook import halves
@@ -83,7 +83,9 @@ def test_a_plane_lies_above_a_smooth_score_throughout_its_box(family, small_sets
             assert score - 1e-12 <= plane <= planes.bounds(ways)[np.ravel_multi_index(tuple(u > 0), ways), 0]
 
 
-@pytest.mark.parametrize("envelope", [Gaussian(1.0).envelope, lambda s: np.maximum(1 - s / 4, 0), lambda s: 1 / (1 + s)])
+@pytest.mark.parametrize(
+    "envelope", [Gaussian(1.0).envelope, lambda s: np.maximum(1 - s / 4, 0), lambda s: 1 / (1 + s)]
+)
 def test_a_line_lies_above_the_envelope(envelope):
     rng = np.random.default_rng(7)
     middle, swing = rng.uniform(0, 4, 2000) * (rng.random(2000) > 0.1), 10 ** rng.uniform(-9, 2, (2, 2000))
@@ -142,14 +144,17 @@ def test_an_opening_holds_every_match_in_a_box_that_bounds_it(opening, weighted,
                 assert np.minimum(holding.bound, Errors(space, holding).upper_bounds()).max() >= score * (1 - 1e-12)
 
 
-@pytest.mark.parametrize(("rows", "longest"), [(16, 40), (16, 255), (16, 256), (4, 40), (1, 300)])
-def test_count_bits(rows, longest):
+@pytest.mark.parametrize(("rows", "longest"), [(16, 40), (16, 255), (16, 256), (4, 40), (1, 300), (16, 900), (2, 900)])
+def test_bits_are_counted_and_weighed(rows, longest):
     rng = np.random.default_rng(4)
     lengths = np.append(rng.integers(1, longest, 20), longest)
     marks = rng.random((rows, lengths.sum())) < 0.5
     marks[:, -longest:] = True
     expected = [part.sum(axis=1) for part in np.split(marks, lengths.cumsum()[:-1], axis=1)]
     assert (expected == count_bits(pack(marks), rows, starts_of(lengths), longest).T).all()
+    weights, owner = rng.random(lengths.sum()), np.arange(len(lengths)).repeat(lengths)
+    expected = [np.bincount(owner, row * weights) for row in marks]
+    assert np.allclose(weigh_bits(pack(marks), rows, weights, owner, starts_of(lengths)), expected, 1e-13, 0)
 
 
 def test_each_run_is_combined_into_its_last_element():

@@ -9,7 +9,7 @@ import pytest
 from benchmarks import problems
 from rast_ref import RST, Affine, Bounded, Gaussian, Points, match
 from rast_ref.points import transform
-from rast_ref.search import batched
+from rast_ref.search import batched, descent
 
 
 def agree(*answers):
@@ -63,6 +63,31 @@ def test_work_on_a_strong_match_grows_with_the_pairs_and_not_their_square():
     few, many = (problems.paired(1, pairs, pairs // 2).solve() for pairs in (1000, 10_000))
     assert (few.status, many.status, many.score >= 5000) == ("optimal", "optimal", True)
     assert many.tests < 30 * few.tests
+
+
+@pytest.mark.parametrize("count", ["reference", "distinct"])
+def test_a_shift_of_many_weighted_pairs_is_the_same_by_either_opening(count, monkeypatch):
+    planted = problems.parts(seed=4, pairs=10_000)
+    swept = planted.solve(count=count)
+    monkeypatch.setattr(batched, "MANY", np.inf)
+    cut = planted.solve(count=count)
+    assert swept.tests != cut.tests
+    assert (swept.status, swept.score) == ("optimal", pytest.approx(cut.score, rel=1e-11))
+
+
+def test_a_strong_affine_match_of_many_points_is_proved_with_little_work():
+    found = problems.affine(2, points=600, true=300, scene=3000, labels=500).solve(max_tests=40_000_000)
+    assert (found.status, found.score >= 300) == ("optimal", True)
+
+
+def test_refitting_after_every_dive_changes_no_answer(family, quality, small_sets, plain_score, monkeypatch):
+    sets = small_sets(2, family, weighted=True)
+    plain = match(*sets, family, quality, gap=0.1)
+    monkeypatch.setattr(descent, "BEFORE_REFITS", 0)
+    refitted = match(*sets, family, quality, gap=0.1)
+    assert agree(plain, refitted)
+    assert refitted.score == pytest.approx(plain_score(*sets, quality, refitted.matrix), rel=1e-12)
+    assert all(low <= refitted.parameters[name] <= high for name, (low, high) in family.ranges.items())
 
 
 def test_a_lead_keeps_its_other_partners():
