@@ -10,10 +10,12 @@ import time
 from unittest.mock import patch
 
 import numpy as np
+import pywt.data
 
 from benchmarks import problems
-from benchmarks.hard_cases import image_against
 from rast_ref import RST, Bounded, Gaussian, Points
+from rast_ref.files.images import read_grey
+from rast_ref.pipeline import PAPER, Frame, labelled_points
 from rast_ref.search import batched, descent, parts, ragged, space
 
 
@@ -23,6 +25,18 @@ def suite(folder, name):
             problems.Planted(Points(**p["reference"]), Points(**p["scene"]), RST(**p["ranges"]), p["tolerance"], None)
             for p in map(json.loads, lines)
         ]
+
+
+def shifted_crop():
+    whole = read_grey(pywt.data.camera())
+    images = whole[:450, :450], whole[20:470, 40:490]
+    features = [PAPER.feature.extract(image) for image in images]
+    codebook = PAPER.quantizer.fit(features[0].descriptors)
+    sets = [
+        labelled_points(f, Frame.of(image, f), PAPER.quantizer, codebook)
+        for f, image in zip(features, images, strict=True)
+    ]
+    return problems.Planted(*sets, PAPER.family, 4.0, None)
 
 
 def dense(seed):
@@ -53,7 +67,6 @@ class PlainGaussian:
 
 def main(folder):
     paper, clutter, cut = suite(folder, "paper"), suite(folder, "clutter")[:8], parts.ways_to_cut
-    near_copy = problems.Planted(*image_against(np.s_[20:470, 40:490])[:3], 4.0, None)
     switches = {
         "sixteen parts a step": (paper, patch.object(descent, "ways_to_cut", lambda sway, most: cut(sway, 1))),
         "dives": (
@@ -61,10 +74,11 @@ def main(folder):
             patch.object(descent, "BETWEEN_DIVES", np.inf),
             patch.object(batched, "dive", lambda s, root, r: [root]),
         ),
+        "refits": ([problems.affine(2, 600, 300, 3000, 500)], patch.object(descent, "BEFORE_REFITS", np.inf)),
         "the anchor": (paper, patch.object(space, "_middle", lambda z: 0j), patch.object(batched, "SHORTER", np.inf)),
         "single precision": (paper, patch.object(space, "SINGLE_ROUNDING", np.inf)),
         "packed counts": (paper, patch.object(ragged, "BYTE", 0)),
-        "settled points": ([near_copy], patch.object(parts, "_worth_settling", lambda errors: False)),
+        "settled points": ([shifted_crop()], patch.object(parts, "_worth_settling", lambda errors: False)),
         "leads": (clutter, patch.object(RST, "shapes_taking", None)),
         "the sweep": ([dense(seed) for seed in range(2)], patch.object(batched, "WIDE", np.inf)),
         "the second-order bound": (paper[::6], patch(f"{__name__}.Gaussian", PlainGaussian)),
@@ -79,8 +93,6 @@ def main(folder):
             off.append(seconds(workload, smooth))
             patch.stopall()
         print(f"{name}: {min(off) / min(on):.2f}x", flush=True)
-    ratios = [seconds([planted], smooth=True) / seconds([planted]) for planted in paper]
-    print(f"Gaussian against bounded on paper: median {np.median(ratios):.1f}x, most {max(ratios):.0f}x")
 
 
 if __name__ == "__main__":

@@ -73,3 +73,16 @@ def patches(seed, points=2000, scene=2000, true=20, words=4000):
     family = RST(tx=(-200, 200), ty=(-100, 100), angle=(-0.1, 0.1), scale=(0.8, 1.2))
     labels, other_labels = rng.integers(words, size=points), rng.integers(words, size=scene - true)
     return plant(rng, family, 4.0, clustered(points), labels, true, clustered(scene - true), other_labels)
+
+
+def parts(seed, pairs=50_000, places=60, words=1024):
+    """A weighted model with 100 labels at each place, shifted into a scene that has labels all over a grid."""
+    rng, side = np.random.default_rng(seed), round((pairs * words / (200 * places)) ** 0.5)
+    spots, grid = rng.uniform(-0.3, 0.3, (places, 2)) * 4 * side, 4.0 * np.indices((side, side)).reshape(2, -1).T
+    labels, scene_labels = rng.integers(words, size=(places, 100)), rng.integers(words, size=(len(grid), 2))
+    truth = matrix_of(RST(), (*rng.uniform(1.4, 2.6, 2) * side, 0, 1))
+    for spot, own in zip(transform(truth, spots), labels, strict=True):
+        near = np.flatnonzero(np.hypot(*(grid - spot).T) < 9)
+        scene_labels[near[::4], 0] = rng.choice(own, len(near[::4]))
+    reference = Points(spots.repeat(100, axis=0), labels.ravel(), rng.random(labels.size))
+    return Planted(reference, Points(grid, scene_labels), RST(angle=0, scale=1), 9.2, truth)

@@ -128,20 +128,23 @@ def patches(count):
     return problems.patches(SEED, count, true=count // 50)
 
 
-def weighted(pairs):
-    planted = problems.patches(SEED, 1000, 1000, true=50, words=10**6 // pairs)
-    reference = Points(planted.reference.xy, planted.reference.labels, np.random.default_rng(SEED).random(1000))
-    return replace(planted, reference=reference)
-
-
 def with_a_stray():
     planted = problems.affine(SEED)
-    reference = Points([*planted.reference.xy, (1e6, 1e6)], [*planted.reference.labels, 0])
-    return replace(planted, reference=reference)
+    reference = Points([*planted.reference.xy, (1e7, 1e7)], [*planted.reference.labels, 0])
+    return replace(planted, reference=reference, family=replace(planted.family, tx=None, ty=None))
 
 
 def hopeless(count):
     return problems.Planted(Points(stars(count)), Points(stars(count, SEED + 1)), RST(), 2.0, None)
+
+
+def noisy_grid(side):
+    grid = 10.0 * np.indices((side, side)).reshape(2, -1).T
+    return problems.Planted(Points(grid), Points(np.random.default_rng(SEED).normal(grid, 1)), RST(), 2.0, None)
+
+
+def coincident(count):
+    return problems.Planted(Points(np.zeros((count, 2))), Points(np.ones((count, 2))), RST(), 2.0, None)
 
 
 def several_matches(count):
@@ -158,7 +161,7 @@ def many_matches(count):
 
 
 def aligning(reference, scene, *words, **options):
-    """Time the command on two files, and the call on what they hold."""
+    """Images come as files. The call takes points as arrays, and the command as tables."""
     if isinstance(reference, str):
         return command("align", reference, scene, *words, call=partial(align, reference, scene, **options))
     files = table("a.csv", reference), table("b.csv", scene)
@@ -173,9 +176,7 @@ def correspondences(count):
 
 def instances(count):
     pattern = stars(100)
-    return Job(
-        partial(align_instances, pattern, np.vstack([seen(pattern, k) + 700 * k for k in range(count)]), count)
-    )
+    return Job(partial(align_instances, pattern, np.vstack([seen(pattern, k) + 700 * k for k in range(count)]), count))
 
 
 def applying(name, suffix):
@@ -267,7 +268,7 @@ JOBS = [
     ("`--help`", "", lambda: command("--help")),
     ("`demo`", "", lambda: command("demo")),
     ("`match`", "{:,} labelled patches against 2,000, the paper's ranges", search(patches), 2000, 20_000),
-    ("`match`", "{:,} pairs of weighted patches, the paper's ranges", search(weighted), 10_000, 100_000),
+    ("`match`", "{:,} weighted pairs, shifts only", search(partial(problems.parts, SEED)), 10_000, 100_000),
     ("`match`", "14 of 20 unlabelled points among {:,} others, any angle",
         search(lambda others: problems.clutter(SEED, others=others)), 40, 400),
     ("`match`", "{:,} correspondences, 2% right, any angle",
@@ -282,16 +283,21 @@ JOBS = [
     ("`match`, textbook", "2,000 labelled patches", search(lambda: patches(2000), method="textbook")),
     ("`match`", "unrelated lists of {:,} unlabelled points, `max_tests=10**8`",
         search(hopeless, max_tests=10**8), 115, 1150),
+    ("`match`", "a {0} x {0} grid against a noisy one, `max_tests=10**8`", search(noisy_grid, max_tests=10**8), 10, 32),
+    ("`match`", "{:,} coincident points in each set", search(coincident), 1000),
     ("`best_matches`", "the best 5 for {:,} labelled patches", several_matches, 2000, 20_000),
     ("`match_many`", "{:,} problems of 2,000 labelled patches", many_matches, 20, 200),
-    ("`align`", "lists of {:,} points", lambda count: aligning(stars(count), seen(stars(count))), 2000, 20_000, 200_000),
+    ("`align`", "lists of {:,} points",
+        lambda count: aligning(stars(count), seen(stars(count))), 2000, 20_000, 200_000),
     ("`align`", "unrelated lists of {:,} points",
         lambda count: aligning(stars(count), stars(count, SEED + 1)), 200, 2000),
     ("`align --paired`", "{:,} correspondences, 5% right", correspondences, 1000, 10_000),
-    ("`align`", "photographs of {} megapixels", lambda size: aligning(photograph(size), turned(photograph(size))), 2.4, 24),
+    ("`align`", "photographs of {} megapixels",
+        lambda size: aligning(photograph(size), turned(photograph(size))), 2.4, 24),
     ("`align`", "a piece of 300 pixels in {} megapixels",
         lambda size: aligning(turned(photograph(size), side=300), photograph(size)), 2.4, 24),
-    ("`align`", "unrelated photographs of 2.4 megapixels", lambda: aligning(photograph(2.4), photograph(2.4, SEED + 1))),
+    ("`align`", "unrelated photographs of 2.4 megapixels",
+        lambda: aligning(photograph(2.4), photograph(2.4, SEED + 1))),
     ("`align --preset paper`", "photographs of 0.24 megapixels",
         lambda: aligning(photograph(0.24), turned(photograph(0.24), 3), "--preset", "paper", preset="paper")),
     ("`align_many`", "{} scenes of 100 points",
