@@ -49,6 +49,17 @@ def grids(rng):
     return [placed(rng, 30 * rng.normal(each, jitter)) for each in nodes]
 
 
+def frames(rng):
+    """A third to two thirds of the points lie on one square or circle."""
+    share, is_round, sets = rng.uniform(1 / 3, 2 / 3), rng.random() < 1 / 3, []
+    for count in (size(rng), size(rng)):
+        xy = rng.uniform(-1, 1, (count, 2))
+        edge = xy[: round(share * count)]
+        edge /= np.linalg.norm(edge, 2 if is_round else np.inf, axis=1, keepdims=True)
+        sets.append(placed(rng, 250 * xy))
+    return sets
+
+
 def photographs(rng):
     folders = rng.choice(
         sorted(path for path in PHOTOGRAPHS.iterdir() if path.is_dir() and "aces" not in path.name), 2, replace=False
@@ -81,6 +92,5 @@ def main(first, count, kinds):
 
 
 if __name__ == "__main__":
-    main(
-        int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:] or ["uniform", "clustered", "grids", "photographs", "planted"]
-    )
+    kinds = sys.argv[3:] or ["uniform", "clustered", "grids", "frames", "photographs", "planted"]
+    main(int(sys.argv[1]), int(sys.argv[2]), kinds)

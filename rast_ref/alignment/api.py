@@ -1,7 +1,7 @@
 """`align`, and its forms for several scenes and several instances."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,15 @@ from rast_ref.alignment.inputs import Picture, PointList, load
 from rast_ref.alignment.options import Options
 from rast_ref.alignment.result import Alignment
 from rast_ref.alignment.searches import Clock
-from rast_ref.alignment.task import Task, by_position, task_for
+from rast_ref.alignment.task import Task, by_position, pairs_by_label, task_for
 from rast_ref.errors import RastError
 from rast_ref.options import require_whole
 from rast_ref.points import Floats
 
 SPOTS = (50, 400)  # how many of an image's strongest features to try by position alone
-SPOTS_EVIDENCE = 3  # a second and third try at one pair of images must clear a higher bar
+RETRY_EVIDENCE = 3  # further tries at one pair of images must clear a higher bar
+TILE = 20  # a tile of a large image has this many times the area of the small image
+LEAST_TILE = 1_200_000  # pixels
 
 
 def align(reference: Any, scene: Any, **options: Any) -> Alignment:
@@ -84,18 +86,37 @@ class Aligner:
         return results
 
     def _one(self, scene: PointList | Picture, taken: Floats, stop: Clock) -> Alignment:
-        reference, options = self.reference, self.options
-        tasks = [task_for(reference, scene, options, flip, taken) for flip in (False, True)[: 1 + bool(options.mirror)]]
-        result = self._decide(tasks, scene.name, options, stop)
+        reference = self.reference
+        tasks = self._tasks(reference, scene, taken)
+        result = self._decide(tasks, scene.name, self.options, stop)
         if not (isinstance(reference, Picture) and isinstance(scene, Picture)):
             return result
-        # Stars and beads all look alike, so only their places can tell them apart.
-        for count in SPOTS if all(task.pairer.size for task in tasks) and not options.preset else ():
-            if not (result.found or stop()):
-                brief = dataclasses.replace(options, effort=options.effort / 10)
-                spots = self._decide([by_position(task, count) for task in tasks], scene.name, brief, stop)
-                result = spots if spots.found and (spots.evidence or 0) > SPOTS_EVIDENCE else result
+        retries = self._retries(tasks, (reference, scene), taken, stop)
+        while not (result.found or stop()) and (retry := next(retries, None)):
+            again = self._decide(retry[0], scene.name, retry[1], stop)
+            result = again if again.found and (again.evidence or 0) > RETRY_EVIDENCE else result
         return dataclasses.replace(result, shapes=(reference.grey.shape, scene.grey.shape))
+
+    def _retries(
+        self, tasks: list[Task], pictures: tuple[Picture, Picture], taken: Floats, stop: Clock
+    ) -> Iterator[tuple[list[Task], Options]]:
+        """Yield other ways to match two images, each with its options."""
+        options, features = self.options, tasks[0].features
+        if options.preset or features is None or not all(task.pairer.size for task in tasks):
+            return
+        # A large image's strongest features are too few and too coarse to hold those of a small piece.
+        small, large = sorted(picture.grey.size for picture in pictures)
+        tile = max(TILE * small, LEAST_TILE)
+        if large > 1.5 * tile and not pairs_by_label(options, features[0]):
+            reference, scene = (dataclasses.replace(each, tile=tile, stop=stop) for each in pictures)
+            yield self._tasks(reference, scene, taken), options
+        # Stars and beads all look alike, so only their places can tell them apart.
+        for count in SPOTS:
+            yield [by_position(task, count) for task in tasks], dataclasses.replace(options, effort=options.effort / 10)
+
+    def _tasks(self, reference: PointList | Picture, scene: PointList | Picture, taken: Floats) -> list[Task]:
+        flips = (False, True) if self.options.mirror else (False,)
+        return [task_for(reference, scene, self.options, flip, taken) for flip in flips]
 
     def _decide(self, tasks: list[Task], scene_name: str, options: Options, stop: Clock) -> Alignment:
         refusals = [verdict.too_few(task, options, (self.reference.name, scene_name)) for task in tasks]

@@ -12,6 +12,8 @@ from rast_ref.points import Booleans, Complexes, Floats, Integers, as_complex
 
 NEIGHBOURS = 6  # local density is measured over this many
 STRAY = 12  # a stray lies this many times further from the middle than three quarters of the points
+IN_LINE = 0.15  # radians; a site is in line if three of its neighbours lie in directions this close
+BY_CHANCE = 0.14  # the share of sites that are in line in a uniform set
 GAP = 5  # repeated detections lie this many times closer to each other than to other points
 
 
@@ -82,7 +84,15 @@ class Cloud:
         around = self.z[self._neighbours[1]]
         around = around - around.mean(axis=1, keepdims=True)
         least_variance = (np.mean(np.abs(around) ** 2, axis=1) - np.abs(np.mean(around**2, axis=1))) / 2
-        return 2 * self.reach / (around.shape[1] - 1), 5 * np.sqrt(least_variance.clip(0))
+        return 2 * self.reach / (around.shape[1] - 1), 5 * np.sqrt(least_variance.clip(0)) * ~self._on_curves()
+
+    def _on_curves(self) -> Booleans:
+        """Mark the sites of curves that run among other points, as a frame does; none if chance explains them."""
+        directions = np.sort(np.angle(self.z[self._neighbours[1][:, 1:]] - self.z[:, None]) % np.pi)
+        directions = np.hstack([directions, directions[:, :2] + np.pi])
+        in_line: Booleans = (directions[:, 2:] - directions[:, :-2]).min(axis=1) < IN_LINE
+        expected = BY_CHANCE * len(self)
+        return in_line & bool(in_line.sum() > expected + 3 * np.sqrt(expected))
 
     def stretched(self, ratio: float, angle: float) -> "Cloud":
         """Lengthen one direction by `ratio` against the other, keeping the centre and all areas."""
@@ -156,6 +166,7 @@ def _spanning_tree(z: Complexes) -> tuple[Integers, Integers, Floats]:
     # Joggling keeps every point in the triangulation, even on a line or a grid.
     starts, end = Delaunay(np.column_stack([unit.real, unit.imag]), qhull_options="QJ").vertex_neighbor_vertices
     start = np.arange(len(z)).repeat(np.diff(starts))
-    tree = minimum_spanning_tree(coo_array((np.abs(z[start] - z[end]), (start, end)), (len(z), len(z)))).tocoo()
+    ends = start.astype(np.int32), end.astype(np.int32)  # SciPy 1.14 takes no other type
+    tree = minimum_spanning_tree(coo_array((np.abs(z[start] - z[end]), ends), (len(z), len(z)))).tocoo()
     order = np.argsort(tree.data, kind="stable")
     return tree.row[order], tree.col[order], tree.data[order]

@@ -21,7 +21,11 @@ DEPTHS = (12, 96, 768)  # how many neighbours of each point give an edge, round 
 TRIES = 1_500_000  # edges laid on edges in one round
 MOST_EDGES = 4_000_000
 AROUND = 10  # points in a constellation besides its edge
+GLANCE = 4  # of those points, which are enough to drop most edges when there are very many
+MANY = 20_000  # edges
 NOISE = np.array([0.25, 0.1, 0.04, 0.015])  # as fractions of the spacing
+RUNGS = 16  # edges are sorted by length into this many classes for each doubling
+BLOCK = 2000  # rows at a time
 PIXELS = 6  # of the raster to one spacing
 
 
@@ -65,40 +69,58 @@ def _lay_edges(
     raster, pixel = _raster(dense), dense.spacing / PIXELS
     ends = dense.nearest(dense.z, depth + 1)[1][:, 1:]
     edges = (dense.z[ends] - dense.z[:, None]).ravel()
-    order = np.argsort(np.abs(edges), kind="stable")
+    # Edges of like length stay in the order of their sites, and so read the raster from one end to the other.
+    rungs = np.rint(RUNGS * np.log2(np.abs(edges) / dense.spacing)).astype(np.int16)
+    order = np.argsort(rungs, kind="stable")
     starts, edges = dense.z[order // ends.shape[1]], edges[order]
-    lengths = np.abs(edges)
+    lengths = dense.spacing * 2 ** (rungs[order] / RUNGS)
     start_pixels, edge_pixels = (((z / pixel).astype(np.complex64)) for z in (starts - dense.centre, edges))
     # Shrunk further, the sparse set would be the denser one, and its points would crowd onto the same partners.
     scales = np.array([max(limits.scale[0], 0.5 * dense.spacing / sparse.spacing), limits.scale[1]])
     found: list[Complexes] = [np.empty((3, 0), complex)]
     gains: list[Floats] = [np.empty(0)]
-    tries = 0
-    for count, (a, b) in enumerate(_bases(sparse, (3, 2, 4, 1, 5, 6) if depth == DEPTHS[0] else (1, 2, 3))):
+    tries, is_narrow = 0, limits.is_narrow
+    for count, (a, b, around) in enumerate(_bases(sparse, (3, 2, 4, 1, 5, 6) if depth == DEPTHS[0] else (1, 2, 3))):
         if stop() or (tries > TRIES * effort and count >= 24 * effort):
             break
         source, base = sparse.z[a], sparse.z[b] - sparse.z[a]
         tried = np.arange(*np.searchsorted(lengths, abs(base) * scales))
         tries += len(tried) + 2000  # a constellation has a cost of its own
-        if limits.is_narrow:
+        if is_narrow:
             tried = tried[limits.admit(source, starts[tried], edges[tried] / base)]
-        around = np.setdiff1d(sparse.nearest(source + base / 2, AROUND + 2)[1], [a, b])
-        gain, start, edge = np.zeros(len(tried), np.float32), start_pixels[tried], edge_pixels[tried]
-        for place in ((sparse.z[around] - source) / base).astype(np.complex64):
-            gain += raster.take(_pixel_index(start + edge * place, len(raster)))
-        best = np.argpartition(-gain, 23)[:24] if len(gain) > 24 else np.arange(len(gain))
+        places = ((sparse.z[around] - source) / base).astype(np.complex64)
+        gain = np.zeros(len(tried), np.float32)
+        if len(tried) > MANY:
+            gain, places = _gains(raster, start_pixels[tried], edge_pixels[tried], places[:GLANCE]), places[GLANCE:]
+            kept = _highest(gain, max(MANY, len(gain) // 10))
+            tried, gain = tried[kept], gain[kept]
+        gain += _gains(raster, start_pixels[tried], edge_pixels[tried], places)
+        best = _highest(gain, 24)
         found.append(np.array([np.full(len(best), source), starts[tried[best]], edges[tried[best]] / base]))
         gains.append(gain[best])
     return Similarities(*np.hstack(found)[:, np.argsort(-np.concatenate(gains), kind="stable")[:500]])
 
 
-def _bases(cloud: Cloud, ranks: tuple[int, ...]) -> Iterator[tuple[int, int]]:
-    """Yield edges from points all over the set to their neighbours of the given ranks."""
+def _gains(raster: Floats, start: Complexes, edge: Complexes, places: Complexes) -> Floats:
+    """Sum the raster at `start + edge * place` over the places, in blocks that fit the cache."""
+    gain = np.empty(len(start), np.float32)
+    for at in range(0, len(start), BLOCK):
+        landed = start[at : at + BLOCK] + edge[at : at + BLOCK] * places[:, None]
+        gain[at : at + BLOCK] = raster.take(_pixel_index(landed, len(raster))).sum(axis=0)
+    return gain
+
+
+def _highest(values: Floats, count: int) -> Integers:
+    return np.sort(np.argpartition(-values, count)[:count]) if len(values) > count else np.arange(len(values))
+
+
+def _bases(cloud: Cloud, ranks: tuple[int, ...]) -> Iterator[tuple[int, int, Integers]]:
+    """Yield edges from points all over the set to their neighbours of the given ranks, with the points around each."""
     order = np.random.default_rng(0).permutation(len(cloud))[:2000]
-    neighbours = cloud.nearest(cloud.z[order], max(ranks) + 1)[1]
-    for rank in ranks:
-        if rank < len(cloud):
-            yield from zip(order, neighbours[:, rank], strict=True)
+    for ends in cloud.nearest(cloud.z[order], max(ranks) + 1)[1].T[[rank for rank in ranks if rank < len(cloud)]]:
+        around = cloud.nearest((cloud.z[order] + cloud.z[ends]) / 2, AROUND + 2)[1]
+        for a, b, near in zip(order, ends, around, strict=True):
+            yield a, b, near[(near != a) & (near != b)]
 
 
 def _raster(cloud: Cloud) -> Floats:
@@ -106,17 +128,19 @@ def _raster(cloud: Cloud) -> Floats:
     pixel = cloud.spacing / PIXELS
     side = 2 ** int(np.clip(np.ceil(np.log2(np.ptp(cloud.xy, axis=0).max() / pixel * 2)), 6, 12))
     steps = np.arange(-4, 5)
-    at = (cloud.z - cloud.centre)[:, None] / pixel
-    stamp: Complexes = at.round() + (steps + 1j * steps[:, None]).ravel()
-    gain = np.log1p(cloud.cell[:, None] * bell(np.abs(stamp - at) * pixel, 0.17 * cloud.spacing))
+    at = (cloud.z - cloud.centre) / pixel
     raster = np.zeros((side, side), np.float32)
-    np.maximum.at(raster.ravel(), _pixel_index(stamp, side).ravel(), gain.ravel().astype(np.float32))
+    for first in range(0, len(at), BLOCK):
+        some = np.s_[first : first + BLOCK, None]
+        stamp: Complexes = at[some].round() + (steps + 1j * steps[:, None]).ravel()
+        gain = np.log1p(cloud.cell[some] * bell(np.abs(stamp - at[some]) * pixel, 0.17 * cloud.spacing))
+        np.maximum.at(raster.ravel(), _pixel_index(stamp, side).ravel(), gain.ravel().astype(np.float32))
     return raster
 
 
 def _pixel_index(z: Complexes, side: int) -> Integers:
     whole = np.rint(z.view(z.real.dtype)).astype(np.int32) & (side - 1)
-    index: Integers = whole[..., 1::2] * side + whole[..., ::2]
+    index: Integers = whole[..., ::2] * side + whole[..., 1::2]
     return index
 
 

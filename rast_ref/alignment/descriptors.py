@@ -8,7 +8,7 @@ from rast_ref.interfaces import Features
 from rast_ref.points import Booleans, Floats, Integers, as_complex
 
 ANCHORS = 400  # the most distinctive pairs, each of which is tried as a whole pose
-CHUNK = 1000  # descriptors compared at a time
+CHUNK = 3_000_000  # pairs of descriptors compared at a time
 
 
 def nearest_descriptors(reference: Features, scene: Features, in_use: tuple[Booleans, Booleans]) -> Integers:
@@ -56,11 +56,14 @@ def guesses(reference: Features, scene: Features, pairs: Integers, limits: Limit
 def _nearest(descriptors: Floats, others: Floats) -> tuple[Integers, Floats]:
     """Give each descriptor's nearest other, and the ratio of its squared distance to that of the second nearest."""
     nearest, ratios = [], []
-    for start in range(0, len(descriptors), CHUNK):
-        chunk = descriptors[start : start + CHUNK]
-        squares = (chunk**2).sum(axis=1)[:, None] - 2 * chunk @ others.T + (others**2).sum(axis=1)
-        best = np.arange(len(chunk)), squares.argmin(axis=1)
-        least, squares[best] = squares[best], np.inf
+    half_squares, step = (others**2).sum(axis=1) / 2, CHUNK // len(others) + 1
+    for start in range(0, len(descriptors), step):
+        chunk = descriptors[start : start + step]
+        closeness = chunk @ others.T
+        closeness -= half_squares  # (|a|^2 - |a - b|^2) / 2
+        best = np.arange(len(chunk)), closeness.argmax(axis=1)
+        first, closeness[best] = closeness[best], -np.inf
+        own = (chunk**2).sum(axis=1) / 2
         nearest.append(best[1])
-        ratios.append(least.clip(0) / squares.min(axis=1).clip(1e-12))
+        ratios.append((own - first).clip(0) / (own - closeness.max(axis=1)).clip(1e-12))
     return np.concatenate(nearest), np.concatenate(ratios)

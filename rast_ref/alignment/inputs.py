@@ -1,7 +1,9 @@
 """Load whatever the caller gave as either points or an image."""
 
+import itertools
 import os
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,12 @@ from rast_ref.files.images import is_image, read_grey
 from rast_ref.files.tables import read_table
 from rast_ref.interfaces import Feature, Features
 from rast_ref.points import Booleans, Floats, Points
+from rast_ref.search.api import as_points
 
 MOST_POINTS = 200_000
 NARROWEST_IMAGE = 12  # a tall array with fewer columns is more likely a table
+MARGIN = 50  # pixels about a tile
+Span = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +34,20 @@ class Picture:
     name: str
     grey: Floats
     in_use: Booleans | None  # (height, width)
-    _extracted: dict[bool, Features] = field(default_factory=dict)
+    tile: float = np.inf  # pixels; the feature is given parts of about this area, one at a time
+    stop: Callable[[], bool] = lambda: False  # skips the remaining tiles
+    extracted: dict[tuple[bool, Span, Span], Features] = field(default_factory=dict)
 
     def features(self, feature: Feature, mirrored: bool = False) -> Features:
         """Extract once, however many scenes or instances are aligned. One picture meets only one feature."""
-        if mirrored not in self._extracted:
-            self._extracted[mirrored] = feature.extract(self.grey[:, ::-1].copy() if mirrored else self.grey)
-        return self._extracted[mirrored]
+        grey, found = self.grey[:, ::-1] if mirrored else self.grey, list[Features]()
+        for rows, columns in itertools.product(*(_spans(size, self.tile**0.5) for size in grey.shape)):
+            if found and self.stop():
+                break
+            if (key := (mirrored, rows, columns)) not in self.extracted:
+                self.extracted[key] = _within(feature, grey, rows, columns)
+            found.append(self.extracted[key])
+        return _with_arrays(found[0], lambda name: np.concatenate([getattr(each, name) for each in found]))
 
     def unmasked(self, xy: Floats) -> Booleans:
         if self.in_use is None:
@@ -43,6 +55,24 @@ class Picture:
         x, y = np.clip(np.round(xy).astype(int), 0, np.array(self.grey.shape[::-1]) - 1).T
         unmasked: Booleans = self.in_use[y, x]
         return unmasked
+
+
+def _spans(size: int, side: float) -> list[Span]:
+    return list(itertools.pairwise(np.linspace(0, size, max(round(size / side), 1) + 1).astype(int).tolist()))
+
+
+def _within(feature: Feature, grey: Floats, rows: Span, columns: Span) -> Features:
+    """Give the features of one tile, which is seen with a margin so that those near its edges are whole."""
+    low, high = np.array([columns, rows]).T
+    (left, top), (right, bottom) = np.maximum(low - MARGIN, 0), high + MARGIN
+    found = feature.extract(np.ascontiguousarray(grey[top:bottom, left:right]))
+    found = replace(found, xy=found.xy + np.array([left, top]))
+    inside = ((found.xy >= low - 0.5) & (found.xy < high - 0.5)).all(axis=1)
+    return _with_arrays(found, lambda name: getattr(found, name)[inside])
+
+
+def _with_arrays(features: Features, make: Callable[[str], Any]) -> Features:
+    return replace(features, **{name: make(name) for name, old in vars(features).items() if np.ndim(old)})
 
 
 def load(source: Any, role: str, columns: Any, mask: Any) -> PointList | Picture:
@@ -55,10 +85,7 @@ def load(source: Any, role: str, columns: Any, mask: Any) -> PointList | Picture
     if columns is not None and not is_path:
         raise RastError(f"columns chooses from a file, but {name} is not one: give its x and y as an (n, 2) array")
     given = read_table(source, columns).xy if is_path else source
-    try:
-        points = given if isinstance(given, Points) else Points(given)
-    except RastError as error:
-        raise RastError(f"{name}: {error}") from error
+    points = as_points(given, name)
     if len(points) > MOST_POINTS:
         raise RastError(f"{name} has {len(points):,} points, and the limit is {MOST_POINTS:,}: keep the brightest")
     in_use = np.ones(len(points), bool) if mask is None else _point_mask(mask, points, name)

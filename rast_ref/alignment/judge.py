@@ -65,7 +65,7 @@ class Judge:
         while radius < whole:
             pose = self.settle(parameters, 2, Disc(centre, radius))
             if pose.evidence < 0 and pose.links.trials > 200:  # a true pose would have shown by now
-                return self.weigh(pose.parameters)
+                return pose
             parameters, radius = pose.parameters, 2 * radius
         return self.settle(parameters, 12)
 

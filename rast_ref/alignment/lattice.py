@@ -8,9 +8,11 @@ from scipy.special import gammaln
 from rast_ref.alignment import chance
 from rast_ref.alignment.fitting import moved
 from rast_ref.alignment.judge import Judge, Pose
+from rast_ref.alignment.pairing import Disc
 from rast_ref.points import Floats, Integers
 
 REPEATS = 6.0  # the log ratio beyond which a shifted copy is no accident
+NEARBY = 1000  # sites; in a larger set a copy is first tried on this many
 
 
 def shifted_copy(judge: Judge, pose: Pose) -> Pose | None:
@@ -26,9 +28,13 @@ def shifted_copy(judge: Judge, pose: Pose) -> Pose | None:
         distance, partner = scene.nearest(landed + shifts[:, None])
         weights = chance.bell(distance, sigma)
         shifts = np.average(scene.z[partner] - landed, axis=1, weights=weights)
+    centre = complex(moved(np.linalg.inv(pose.matrix), anchors[:1])[0])
+    nearby = Disc(centre, float(reference.nearest(np.array(centre), NEARBY)[0][-1]))
     copies = []
     for k in np.argsort(-np.log1p(scene.cell[partner] * weights).sum(axis=1), kind="stable")[:4]:
         parameters = judge.fitter.fit(source, scene.z[partner[k]], weights[k], pose.parameters, 2)
+        if len(reference) > NEARBY and _log_ratio(judge, judge.weigh(parameters, nearby), pose.sigma) < 0:
+            continue
         copy = judge.settle(parameters, 2)
         # A faint regularity is enough to explain a pose that is barely significant.
         if not judge.agrees(pose, copy.pairs) and _log_ratio(judge, copy, pose.sigma) > min(REPEATS, 2 + pose.evidence):

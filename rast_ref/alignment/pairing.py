@@ -159,12 +159,16 @@ class CandidatePairer(Pairer):
 
     def links(self, matrix: Floats, reach: float, part: Disc | None = None) -> Links:
         source, target, i, j, rarity = self._ends
-        distance = np.abs(moved(matrix, source) - target)
+        landed = moved(matrix, source)
+        distance = np.abs(landed - target)
         inside = np.ones(len(i), bool) if part is None else np.abs(source - part.centre) <= part.radius
         near = np.flatnonzero(inside & (distance <= reach))
         kept = near[one_to_one(i[near], j[near], distance[near])]
         cell, length, width = (values[j[kept]] for values in (self.scene.cell, *self.scene.strip))
         trials = int(np.count_nonzero(np.bincount(i[inside])))
+        if trials > len(self.scene):  # most of a large reference may miss a small scene altogether
+            is_over = np.abs(landed - self.scene.centre) <= np.abs(target - self.scene.centre).max() + reach
+            trials = max(int(np.count_nonzero(np.bincount(i[inside & is_over]))), len(self.scene))
         return Links(trials, self.listed[kept], distance[kept], cell * rarity[kept], length * rarity[kept], width)
 
     def _near(self, matrix: Floats, radius: float) -> Integers:

@@ -49,6 +49,11 @@ def task_for(
     raise RastError(f"{image.name} is an image and {table.name} is a list of points: give two of one kind")
 
 
+def pairs_by_label(options: Options, features: Features) -> bool:
+    """Do features pair by a codebook's labels, rather than each with the most alike?"""
+    return bool(options.preset or options.quantizer or options.settings.get("quantizer") or features.angle is None)
+
+
 def by_position(task: Task, count: int) -> Task:
     """Keep only the places of two images' first features, which are the strongest, in the group of the very first."""
     assert task.features is not None
@@ -95,10 +100,9 @@ def _between_pictures(reference: Picture, scene: Picture, options: Options, mirr
     )
     source, target = Points(features[0].xy), Points(features[1].xy)
     grain = GRAIN * frames[0].pixel_size, GRAIN * frames[1].pixel_size
-    by_words = options.preset or options.quantizer or options.settings.get("quantizer") or features[0].angle is None
     if not (len(source) and len(target)):
         listed, covers = np.empty((0, 2), int), "no features"
-    elif by_words:
+    elif pairs_by_label(options, features[0]):
         quantizer = options.build("quantizer")
         codebook = quantizer.fit(np.vstack([each.descriptors for each in features]))
         words = [pipeline.labelled_points(*each, quantizer, codebook) for each in zip(features, frames, strict=True)]

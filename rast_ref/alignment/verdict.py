@@ -35,7 +35,7 @@ def decide(hunts: Sequence[Hunt], weights: Floats | None) -> Alignment:
         search = stated.get(hunt) or hunt.certify(refitted, radius, pairs)
         if hunt.best is pose:
             break
-    if _is_undetermined(hunt, pose, pose.pairs):
+    if _is_undetermined(hunt, pose):
         return _undetermined(hunt, search)
     if copy is not None and not lattice.stands_out(hunt.judge, pose, copy):
         message = (
@@ -128,8 +128,8 @@ def _overlap(pose: Pose, other: Pose) -> bool:
     return len(shared) > len(other.pairs) / 4
 
 
-def _is_undetermined(hunt: Hunt, pose: Pose, pairs: Integers) -> bool:
-    source, target = hunt.judge.ends(pairs)
+def _is_undetermined(hunt: Hunt, pose: Pose) -> bool:
+    source, target = hunt.judge.ends(pose.pairs)
     return hunt.judge.fitter.is_undetermined(
         pose.parameters[2:], source, pose.sigma, float(target.std() / source.std())
     )

@@ -7,8 +7,9 @@ from PIL import Image
 from scipy import ndimage
 
 from rast_ref import RST, align
-from rast_ref.alignment import align_instances
+from rast_ref.alignment import align_instances, api
 from rast_ref.families import matrix_of
+from rast_ref.features.blobs import Blobs
 from rast_ref.files.pictures import warp
 from rast_ref.points import transform
 
@@ -36,6 +37,17 @@ def test_a_shift_by_a_fraction_of_a_pixel(photo, error, shift):
 def test_a_small_crop_is_found(photo, error):
     crop = Image.fromarray(np.uint8(photo[100:164, 50:114] * 255))
     assert error(align(crop, photo, **QUICK), matrix_of(RST(), (50, 100, 0, 1)), CORNERS / 4) < 0.5
+
+
+@pytest.mark.parametrize("swap", [False, True])
+def test_a_piece_too_fine_for_the_whole_image_is_found_in_a_tile(error, monkeypatch, swap):
+    monkeypatch.setattr(api, "LEAST_TILE", 0)
+    whole = ndimage.gaussian_filter(np.random.default_rng(0).random((700, 1000)), 2)
+    images, matrix = (whole[300:390, 620:710], whole), matrix_of(RST(), (620, 300, 0, 1))
+    result = align(*images[:: 1 - 2 * swap], feature=Blobs(max_points=500, megapixels=0.1), **QUICK)
+    corners = CORNERS / 3 + swap * np.array([620, 300])
+    assert error(result, np.linalg.inv(matrix) if swap else matrix, corners) < 1
+    assert max(len(result.reference_xy), len(result.scene_xy)) > 500
 
 
 def test_a_mirrored_image(photo, turned, error):
