@@ -6,8 +6,10 @@ from typing import get_type_hints
 import numpy as np
 
 from rast_ref.alignment.result import Alignment
-from rast_ref.interfaces import RADIANS, Family
+from rast_ref.errors import printable
+from rast_ref.interfaces import Family
 from rast_ref.points import Floats
+from rast_ref.registry import Option
 
 PROVED = {
     "optimal": "score {score:g} is optimal",
@@ -19,7 +21,7 @@ PROVED = {
 
 def report(result: Alignment) -> str:
     """Give the verdict, and under it one labelled line for each fact."""
-    return "\n".join([result.message, *(f"  {label:12} {text}" for label, text in _lines(result))])
+    return "\n".join([printable(result.message), *(f"  {label:12} {text}" for label, text in _lines(result))])
 
 
 def _lines(result: Alignment) -> Iterator[tuple[str, str]]:
@@ -52,11 +54,16 @@ def _lines(result: Alignment) -> Iterator[tuple[str, str]]:
         yield "note", note
 
 
-def _values(family: Family, ranges: Mapping[str, tuple[float, float]], digits: int) -> str:
+def angles_of(family: Family) -> set[str]:
+    """Name the parameters that people read in degrees."""
     hints = get_type_hints(type(family), include_extras=True)
-    parts = []
+    return {name for name, hint in hints.items() if Option(name, None, hint).is_angle}
+
+
+def _values(family: Family, ranges: Mapping[str, tuple[float, float]], digits: int) -> str:
+    angles, parts = angles_of(family), []
     for name, ends in ranges.items():
-        is_angle = RADIANS in getattr(hints.get(name), "__metadata__", ())
+        is_angle = name in angles
         low, high = (f"{end:.{digits}g}" for end in (np.degrees(ends) if is_angle else ends))
         span = "any" if np.isinf(ends).all() else low if low == high else f"{low} to {high}"
         parts.append(f"{name} {span}{' degrees' * is_angle}")

@@ -1,10 +1,16 @@
-"""Where the files that `align` and `apply` write go."""
+"""Where the files and messages of `align`, `apply`, `explain` and `compare` go."""
 
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rast_ref.errors import RastError
+from rast_ref.errors import RastError, printable
+
+
+def tell(message: str) -> None:
+    """Write one line, which may hold a file's name, to standard error."""
+    print(printable(message), file=sys.stderr)
 
 
 def destinations(option: Path, sources: Sequence[Path], suffix: str | None = None) -> list[Path]:

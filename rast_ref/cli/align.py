@@ -1,20 +1,20 @@
 """`rast-ref align`: find the transformation between two images or two point tables."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from rast_ref.cli._outputs import destinations, make_room
-from rast_ref.cli._shared import AsJson, Settings, load_registry, plugin_options, stop_on_interrupt
-from rast_ref.errors import RastError
+from rast_ref.cli import _aligning as shared
+from rast_ref.cli._aligning import Name
+from rast_ref.cli._outputs import destinations, make_room, tell
+from rast_ref.cli._shared import AsJson, Settings, stop_on_interrupt
+from rast_ref.errors import RastError, printable
 
 if TYPE_CHECKING:
     from rast_ref.alignment import Alignment
 
-Name = str | None
 File = Path | None
 
 
@@ -25,23 +25,20 @@ def register(app: typer.Typer) -> None:
 def align(
     reference: Annotated[Path, Argument(help="An image or a table of points.")],
     scenes: Annotated[list[Path], Argument(help="One or more of the same kind to find it in.")],
-    columns: Annotated[
-        list[str] | None,
-        Option(help="A table's x and y, by name or by number from 1: 2,3. Give it twice if the scenes' differ."),
-    ] = None,
-    tolerance: Annotated[float | None, Option(help="How far apart a pair may be, in scene units.")] = None,
-    family: Annotated[Name, Option(help="rst (the default), affine, or a plugin's.")] = None,
-    scale: Annotated[Name, Option(metavar="LOW,HIGH", help="The range of scales, or one to fix it.")] = None,
-    angle: Annotated[Name, Option(metavar="LOW,HIGH", help="The range of angles in degrees, or one to fix it.")] = None,
-    mirror: Annotated[bool, Option("--mirror", help="Also try the reference flipped.")] = False,
-    paired: Annotated[bool, Option("--paired", help="Row i corresponds to row i, though most may be wrong.")] = False,
+    columns: shared.Columns = None,
+    tolerance: shared.Tolerance = None,
+    family: shared.FamilyName = None,
+    scale: shared.Scales = None,
+    angle: shared.Angles = None,
+    mirror: shared.Mirror = False,
+    paired: shared.Paired = False,
     instances: Annotated[int, Option(min=1, help="Find up to this many instances in each scene.")] = 1,
     reference_mask: Annotated[File, Option(help="An image that is light where the reference counts.")] = None,
     scene_mask: Annotated[File, Option(help="An image that is light where the scenes count.")] = None,
-    preset: Annotated[Name, Option(help="paper: the paper's features, ranges and tolerance.")] = None,
+    preset: shared.PresetName = None,
     feature: Annotated[Name, Option(help="blobs (the default), patches, or a plugin's.")] = None,
     quantizer: Annotated[Name, Option(help="Match features by their labels: lbg, or a plugin's.")] = None,
-    quality: Annotated[Name, Option(help="bounded (the default), gaussian, or a plugin's.")] = None,
+    quality: shared.QualityName = None,
     settings: Settings = None,
     effort: Annotated[float, Option(help="A factor on the amount of work allowed.")] = 1.0,
     time_limit: Annotated[float | None, Option(help="Seconds for each scene.")] = None,
@@ -64,19 +61,13 @@ def align(
         from rast_ref.files.images import is_image
         from rast_ref.files.pictures import image_format
 
-        load_registry()
-        if len(columns or []) > 2:
-            raise RastError("--columns is given more than twice: give it for the reference, and then for the scenes")
         if overlay and not is_image(reference):
             raise RastError(f"--overlay draws images, but {reference} is not one: use --moved-reference")
-        first, last = (columns[0], columns[-1]) if columns else (None, None)
-        names = {"family": family, "quality": quality, "feature": feature, "quantizer": quantizer}
-        ranges = [f"family.{name}={text}" for name, text in (("scale", scale), ("angle", angle)) if text]
-        plugins = map(Options.of({**names, "preset": preset}).plugin, names)
+        first, last = shared.columns_of_each(columns)
+        names = {"family": family, "quality": quality, "feature": feature, "quantizer": quantizer, "preset": preset}
         options = Options(
             **names,
-            settings=plugin_options(ranges + (settings or []), *plugins),
-            preset=preset,
+            settings=shared.settings_for(names, scale, angle, settings),
             tolerance=tolerance,
             mirror=mirror,
             paired=paired,
@@ -98,19 +89,19 @@ def align(
         aligner, status = Aligner(reference, options), 0
         for number, scene in enumerate(scenes):
             if number and stop():
-                print(f"rast-ref: stopped before {scene}", file=sys.stderr)
+                tell(f"rast-ref: stopped before {scene}")
                 raise typer.Exit(max(status, 1))
             try:
                 results = aligner.instances(scene, instances)
                 status = max(status, int(not results[0].found))
                 for k, result in enumerate(results):
                     record = to_json(result, reference=str(reference), scene=str(scene))
-                    heading = f"{scene}: " * (len(scenes) > 1) + f"instance {k + 1}: " * (instances > 1)
+                    heading = printable(f"{scene}: ") * (len(scenes) > 1) + f"instance {k + 1}: " * (instances > 1)
                     print(record if as_json else heading + report(result), flush=True)
                     for kind, paths in outputs.items():
                         _write(kind, _numbered(paths[number], k), result, record, (reference, first), (scene, last))
             except RastError as error:  # the other scenes are still worth aligning
-                print(f"rast-ref: {error}", file=sys.stderr)
+                tell(f"rast-ref: {error}")
                 status = 2
     raise typer.Exit(status)
 
@@ -123,17 +114,17 @@ def _write(
     kind: str, path: Path, result: "Alignment", record: str, reference: tuple[Path, Name], scene: tuple[Path, Name]
 ) -> None:
     """Write one of the outputs. Each input comes with its choice of columns."""
-    from rast_ref.alignment.saved import Transformation
     from rast_ref.files import pictures
     from rast_ref.files.atomic import writing
+    from rast_ref.files.transformation import Transformation
 
     if kind == "overlay" and result.matrix is None and result.searched_matrix is not None:
         crosses = result.scene_xy[result.match.pairs[:, 1]]
         pictures.save(pictures.triple(reference[0], scene[0], result.searched_matrix, crosses), path)
-        print(f"wrote {path}, which shows the search's best pose although that is no match", file=sys.stderr)
+        tell(f"wrote {path}, which shows the search's best pose although that is no match")
         return
     if result.matrix is None:
-        print(f"did not write {path}", file=sys.stderr)
+        tell(f"did not write {path}")
         return
     transformation = Transformation(result.matrix, result.shapes)
     if kind == "save":
@@ -145,4 +136,4 @@ def _write(
         transformation.inverted().move(scene[0], path, scene[1])
     else:
         pictures.save(pictures.triple(reference[0], scene[0], result.matrix, result.scene_xy[result.pairs[:, 1]]), path)
-    print(f"wrote {path}", file=sys.stderr)
+    tell(f"wrote {path}")

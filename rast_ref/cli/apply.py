@@ -1,12 +1,11 @@
 """`rast-ref apply`: move images or tables by a saved transformation."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from rast_ref.cli._outputs import destinations, make_room
+from rast_ref.cli._outputs import destinations, make_room, tell
 
 
 def register(app: typer.Typer) -> None:
@@ -21,11 +20,11 @@ def apply(
     columns: Annotated[str | None, typer.Option(help="A table's x and y, by name or by number from 1: 2,3.")] = None,
 ) -> None:
     """Move images or tables by a saved transformation."""
-    from rast_ref.alignment.saved import Transformation
+    from rast_ref.files.transformation import Transformation
 
     transformation = Transformation.read(saved)
     targets = destinations(output, files)
     make_room(targets, [saved, *files])
     for source, target in zip(files, targets, strict=True):
         (transformation.inverted() if inverse else transformation).move(source, target, columns)
-        print(f"wrote {target}", file=sys.stderr)
+        tell(f"wrote {target}")

@@ -1,7 +1,6 @@
 """`rast-ref compare`: run the installed matchers on one pair."""
 
 import json
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -9,9 +8,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from rast_ref.cli._outputs import make_room
+from rast_ref.cli._aligning import Columns, columns_of_each
+from rast_ref.cli._outputs import make_room, tell
 from rast_ref.cli._shared import AsJson, Settings, load_registry, plugin_options
-from rast_ref.errors import RastError
 
 
 def register(app: typer.Typer) -> None:
@@ -24,9 +23,7 @@ def compare(
     matcher: Annotated[list[str] | None, Option(help="Run only this matcher. May be repeated.")] = None,
     feature: Annotated[str, Option(help="patches, blobs, or a plugin's.")] = "patches",
     quantizer: Annotated[str, Option(help="lbg, or a plugin's. It learns from the two images.")] = "lbg",
-    columns: Annotated[
-        list[str] | None, Option(help="A table's x and y, as 2,3. Give it twice if the tables differ.")
-    ] = None,
+    columns: Columns = None,
     settings: Settings = None,
     picture: Annotated[Path | None, Option(help="Write a picture of each matcher's pairs.")] = None,
     as_json: AsJson = False,
@@ -47,15 +44,13 @@ def compare(
     by_name = [replace(plugin, kind=plugin.name) for plugin in matchers]
     options = plugin_options(settings, *stages, *by_name, *(matchers if len(matchers) == 1 else []))
     built = {plugin.name: plugin.create(options.get("matcher", {}) | options[plugin.name]) for plugin in matchers}
-    if len(columns or []) > 2:
-        raise RastError("--columns is given more than twice: give it for the reference, and then for the scene")
     if picture:
         pictures.image_format(picture)
         make_room([picture], [reference, scene])
     extractor, labeller = (plugin.create(options[plugin.kind]) for plugin in stages)
-    pair = read_pair(reference, scene, extractor, labeller, (columns[0], columns[-1]) if columns else (None, None))
+    pair = read_pair(reference, scene, extractor, labeller, columns_of_each(columns))
     if pair[0].image is None:
-        print("tables have no descriptors or words, so matchers that rest on those say little", file=sys.stderr)
+        tell("tables have no descriptors or words, so matchers that rest on those say little")
     width, outcomes = max(map(len, ["matcher", *names])), []
     if not as_json:
         print(f"{len(pair[0].xy)} and {len(pair[1].xy)} features\n{heading(width)}")
@@ -68,5 +63,5 @@ def compare(
         print(json.dumps({"matchers": [outcome.record() for outcome in outcomes], **points}))
     if picture:
         pictures.save(sheet(*pair, outcomes), picture)
-        print(f"wrote {picture}", file=sys.stderr)
+        tell(f"wrote {picture}")
     raise typer.Exit(int(any(outcome.error is not None for outcome in outcomes)))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rast_ref.alignment.report import angles_of
 from rast_ref.points import Floats, Integers
-from rast_ref.registry import Plugin
 from rast_ref.search import Match
 from rast_ref.search.bounds import Errors
 from rast_ref.search.boxes import Boxes
@@ -24,8 +24,7 @@ class Axis(NamedTuple):
 
 def axes_of(node: Node) -> list[Axis]:
     """Name each side of a box as people read it, with angles in degrees."""
-    options = Plugin("family", "", type(node.space.family), "").options
-    angles = {option.name for option in options if option.is_angle}
+    angles = angles_of(node.space.family)
     axes = [Axis(name, f"{name} (degrees)", DEGREES) if name in angles else Axis(name, name, 1) for name in node.ranges]
     if is_anchored(node):
         axes[:2] = (Axis(name, "{} of ({:.4g}, {:.4g})".format(name, *node.pivot), 1) for name in ("tx", "ty"))

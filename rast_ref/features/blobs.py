@@ -15,6 +15,7 @@ from rast_ref.features.gradients import dominant_angles, gradient_histograms
 from rast_ref.features.scale_space import ScaleSpace
 from rast_ref.hookspecs import hookimpl
 from rast_ref.interfaces import Feature, Features
+from rast_ref.options import require_whole
 from rast_ref.points import Floats, Integers
 
 MAX_ZOOM = 2.0  # enlarging a small image finds its finest blobs; enlarging it more finds no others
@@ -39,8 +40,7 @@ class Blobs:
     megapixels: float = 1.2
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.max_points, int | np.integer) and self.max_points >= 1):
-            raise RastError(f"max_points is {self.max_points!r}: give a whole number of 1 or more")
+        require_whole("max_points", self.max_points, 1)
         if not (isinstance(self.megapixels, int | float) and 0 < self.megapixels < math.inf):
             raise RastError(f"megapixels is {self.megapixels!r}: give a number above 0")
 

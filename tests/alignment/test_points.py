@@ -7,9 +7,10 @@ import pytest
 
 from rast_ref import RST, Affine, Bounded, Gaussian, Points, RastError, align
 from rast_ref.alignment import align_instances, align_many
+from rast_ref.alignment.report import report
 from rast_ref.families import matrix_of
 from rast_ref.families.ranges import Placement
-from rast_ref.interfaces import Region
+from rast_ref.interfaces import Angle, Region
 from rast_ref.points import transform
 
 QUICK = {"effort": 0.1}
@@ -246,6 +247,30 @@ def test_unrelated_lists_are_not_found(rng, kind):
         "whole numbers": lambda: rng.integers(0, 40, (150, 2)),
     }[kind]
     assert not any(align(make(), make(), effort=0.03).found for _ in range(2))
+
+
+@pytest.mark.parametrize(("count", "on_frame", "seed"), [(150, 90, 1), (150, 90, 4), (300, 150, 1), (600, 240, 1)])
+def test_unrelated_lists_do_not_match_by_their_frame(count, on_frame, seed):
+    rng, lists = np.random.default_rng([seed, count]), []
+    for _ in range(2):
+        xy = rng.random((count, 2))
+        xy[np.arange(on_frame), rng.integers(2, size=on_frame)] = rng.integers(2, size=on_frame)
+        lists.append(rng.normal(xy * (500, 350), 0))
+    assert (align(*lists, effort=0.05).evidence or -1) < 0
+
+
+def test_a_list_that_lies_mostly_on_a_frame_is_still_found(rng, truth, error):
+    xy = rng.normal(500, 800, (150, 2)).clip(0, 1000) + rng.normal(0, 0.01, (150, 2))
+    assert error(align(xy, rng.normal(transform(truth, xy[30:]), 1), **QUICK), truth, xy) < 2
+
+
+def test_an_optional_angle_is_reported_in_degrees(stars, truth):
+    @dataclass(frozen=True, kw_only=True)
+    class Optional(RST):
+        angle: Angle | None = None
+
+    text = report(align(stars, transform(truth, stars), family=Optional(angle=(0, np.pi)), **QUICK))
+    assert "angle 0 to 180 degrees" in text and "angle 114.591559 degrees" in text
 
 
 @pytest.mark.parametrize("few", [[], [(1, 2)], [(1, 2)] * 20, [(1, 2), (3, 4)]], ids=len)

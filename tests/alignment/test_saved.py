@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from rast_ref import RastError
-from rast_ref.alignment.saved import Transformation
+from rast_ref.files.transformation import Transformation
 
 VERSION_1 = Path(__file__).parent / "fixtures/transformation-1.json"
 IDENTITY = "[[1, 0, 0], [0, 1, 0], [0, 0, 1]]"

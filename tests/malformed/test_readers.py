@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from rast_ref import RastError
-from rast_ref.alignment.saved import Transformation
 from rast_ref.files.tables import read_table, write_table
+from rast_ref.files.transformation import Transformation
 from rast_ref.oracle import answer, read_problem, serve, vectors, verify, verify_files
 from rast_ref.oracle.claims import FLOAT64
 from rast_ref.oracle.documents import encode
