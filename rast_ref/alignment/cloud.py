@@ -90,7 +90,7 @@ class Cloud:
         """Mark the sites of curves that run among other points, as a frame does; none if chance explains them."""
         directions = np.sort(np.angle(self.z[self._neighbours[1][:, 1:]] - self.z[:, None]) % np.pi)
         directions = np.hstack([directions, directions[:, :2] + np.pi])
-        in_line: Booleans = (directions[:, 2:] - directions[:, :-2]).min(axis=1) < IN_LINE
+        in_line: Booleans = (directions[:, 2:] - directions[:, :-2]).min(axis=1, initial=np.pi) < IN_LINE
         expected = BY_CHANCE * len(self)
         return in_line & bool(in_line.sum() > expected + 3 * np.sqrt(expected))
 

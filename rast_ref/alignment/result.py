@@ -14,6 +14,12 @@ from rast_ref.search import Match
 Verdict = Literal["found", "no_match", "gave_up", "ambiguous", "undetermined"]
 
 
+def ending_in_one(matrix: Floats) -> Floats:
+    """Give the usual multiple of a projective matrix."""
+    scaled: Floats = matrix / (matrix[2, 2] or 1)
+    return scaled
+
+
 @dataclass(frozen=True, eq=False)
 class Rival:
     """Another pose that explains the data nearly as well."""
@@ -58,7 +64,7 @@ class Alignment:
     @property
     def inverse(self) -> Floats | None:
         """3x3, scene to reference."""
-        return None if self.matrix is None else np.linalg.inv(self.matrix)
+        return None if self.matrix is None else ending_in_one(np.linalg.inv(self.matrix))
 
     @property
     def residuals(self) -> Floats:
@@ -76,7 +82,7 @@ class Alignment:
     def searched_matrix(self) -> Floats | None:
         """`match.matrix` in the caller's coordinates. They differ from the problem's under a preset or a mirror."""
         before, after = self.frames
-        return None if self.match.matrix is None else after @ self.match.matrix @ before
+        return None if self.match.matrix is None else ending_in_one(after @ self.match.matrix @ before)
 
     def __repr__(self) -> str:
         return f"<Alignment: {self.message}>"

@@ -11,7 +11,7 @@ from rast_ref.alignment.fitting import local_scale
 from rast_ref.alignment.hunt import Hunt
 from rast_ref.alignment.judge import FEWEST, Pose
 from rast_ref.alignment.options import Options
-from rast_ref.alignment.result import Alignment, Rival, Verdict
+from rast_ref.alignment.result import Alignment, Rival, Verdict, ending_in_one
 from rast_ref.alignment.searches import Problem, Search
 from rast_ref.alignment.task import Task
 from rast_ref.families import RST, matrix_of
@@ -206,4 +206,4 @@ def _notes(hunt: Hunt) -> Iterator[str]:
 
 
 def _for_caller(task: Task, matrix: Floats) -> Floats:
-    return task.after @ matrix @ task.before
+    return ending_in_one(task.after @ matrix @ task.before)

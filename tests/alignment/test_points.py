@@ -153,7 +153,9 @@ class Tilted(Placement):
 
 def test_any_family_is_refitted(stars, error):
     matrix = matrix_of(Tilted(), (10, 20, 3.1, 1.2, 1.5e-4))
-    assert error(align(stars, transform(matrix, stars), family=Tilted(), **QUICK), matrix, stars) < 1e-6
+    result = align(stars, transform(matrix, stars), family=Tilted(), **QUICK)
+    assert error(result, matrix, stars) < 1e-6
+    assert result.matrix[2, 2] == result.inverse[2, 2] == 1
 
 
 def test_a_symmetric_grid_has_a_rival():
