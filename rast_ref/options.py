@@ -1,6 +1,6 @@
-"""Check the whole numbers that users give as options."""
+"""Check the numbers that users give as options."""
 
-from numbers import Integral
+from numbers import Integral, Real
 
 from rast_ref.errors import RastError
 
@@ -11,3 +11,9 @@ def require_whole(name: str, value: object, low: int, high: int | None = None) -
     if whole is None or whole < low or (high is not None and whole > high):
         span = f"of {low} or more" if high is None else f"from {low} to {high}"
         raise RastError(f"{name} is {value!r}: give a whole number {span}")
+
+
+def require_share(name: str, value: object, zero: bool = True) -> None:
+    """Refuse anything but a number from 0 to 1."""
+    if not (isinstance(value, Real) and 0 <= float(value) <= 1 and (zero or value)):
+        raise RastError(f"{name} is {value!r}: give a number {'from 0 to' if zero else 'above 0, and at most'} 1")

@@ -4,14 +4,17 @@ Points are matched in the working frame: its origin is the centre of the image, 
 feature worked in. The paper's ranges and tolerance are stated in that frame.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from rast_ref.decisions import BestHalf, Decision, Pooled
 from rast_ref.errors import RastError
 from rast_ref.families import RST
 from rast_ref.features.patches import Patches
-from rast_ref.interfaces import Codebook, Family, Feature, Features, Quality, Quantizer
+from rast_ref.features.resizing import extract_rescaled
+from rast_ref.interfaces import Codebook, Family, Feature, Features, FeatureSet, Quality, Quantizer
 from rast_ref.points import Floats, Integers, Points
 from rast_ref.qualities import Bounded
 from rast_ref.quantizers.lbg import LBG
@@ -21,12 +24,22 @@ WORDS = 2**32  # a label is group * WORDS + word, so equal labels mean the same 
 
 @dataclass(frozen=True)
 class Preset:
-    """The four plugins that make a way of matching images. The family and quality are in the working frame."""
+    """The four plugins that make a way of matching images, and a detector's rule.
+
+    The family and quality are in the working frame.
+    """
 
     feature: Feature
     quantizer: Quantizer
     family: Family
     quality: Quality
+    decision: Decision = field(default_factory=BestHalf)
+
+    def extract(self, image: Floats) -> Features:
+        """Describe a whole image. For a template it is first rescaled to the template's area."""
+        if isinstance(self.decision, Pooled):
+            return extract_rescaled(self.feature.extract, image, math.sqrt(image.size / self.decision.area))
+        return self.feature.extract(image)
 
 
 PAPER = Preset(
@@ -85,6 +98,13 @@ def labelled_points(features: Features, frame: Frame, quantizer: Quantizer, code
 def groups_and_words(labels: Integers) -> tuple[Integers, Integers]:
     """Take the labels of `labelled_points` apart again."""
     return labels // WORDS, labels % WORDS
+
+
+def feature_set(points: Points, frame: Frame, groups: int, descriptors: Floats | None) -> FeatureSet:
+    """Give labelled points as a matcher takes them: from the frame's corner, with the best (word, group) from 0 up."""
+    size = frame.width / frame.pixel_size, frame.height / frame.pixel_size
+    group, word = groups_and_words(np.asarray(points.labels)[:, 0])
+    return FeatureSet(points.xy + np.divide(size, 2), size, descriptors, word * groups + np.minimum(group, groups - 1))
 
 
 def matrix_in_pixels(matrix: Floats, reference: Frame, scene: Frame) -> Floats:

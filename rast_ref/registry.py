@@ -19,7 +19,7 @@ from rast_ref.interfaces import INTERFACE_VERSION, RADIANS, Family, Feature, Mat
 
 GROUP = "rast_ref"
 KINDS = {"feature": Feature, "quantizer": Quantizer, "family": Family, "quality": Quality, "matcher": Matcher}
-BUILT_IN = ("features.patches", "features.blobs", "quantizers.lbg", "families", "qualities", "matcher")
+BUILT_IN = ("features.patches", "features.grid", "features.blobs", "quantizers.lbg", "families", "qualities", "matcher")
 
 
 @dataclasses.dataclass(frozen=True)

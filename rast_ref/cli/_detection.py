@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rast_ref.cli._shared import plugin_options
-from rast_ref.errors import RastError
+from rast_ref.errors import RastError, printable
 
 if TYPE_CHECKING:
     from rast_ref.detection import Run, Unreadable
@@ -24,7 +24,9 @@ LOG_SECONDS = 10
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `rast-ref train` wrote.")]
 Objects = Annotated[list[str], typer.Option(metavar="DIR", help="Images that show the object. May be repeated.")]
 Background = Annotated[list[str], typer.Option(metavar="DIR", help="Images that do not. May be repeated.")]
-References = Annotated[int | None, typer.Option(metavar="N", help="Use only N references: faster, and less accurate.")]
+References = Annotated[
+    int | None, typer.Option(metavar="N", help="Use only N references. With --preset paper, fewer are faster.")
+]
 MatcherName = Annotated[str | None, typer.Option(metavar="NAME", help="A matcher plugin to score with.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", help="Worker processes. By default, one on each core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Match on the Dask cluster at this address.")]
@@ -38,14 +40,22 @@ def build_plugins(
     registry: "Registry", defaults: dict[str, Any], names: dict[str, str | None], settings: list[str] | None
 ) -> dict[str, Any]:
     """Build a plugin of each kind: the one named, or else the default with its options; then apply `--set`."""
-    chosen = {kind: registry.describe(plugin) for kind, plugin in defaults.items() if plugin is not None}
-    for kind, name in names.items():
-        if name is not None and (kind not in chosen or name != chosen[kind][0]):
-            chosen[kind] = name, {}
+    from rast_ref.registry import Plugin
+
+    chosen: dict[str, tuple[Plugin, dict[str, Any]]] = {}
+    for kind, default in defaults.items():
+        if kind == "decision":  # no plugin, but its options are set in the same way
+            chosen[kind] = Plugin(kind, default.name, type(default), "rast-ref"), vars(default)
+        elif default is not None:
+            name, options = registry.describe(default)
+            chosen[kind] = registry.find(kind, name), options
+    for kind, wanted in names.items():
+        if wanted is not None and (kind not in chosen or wanted != chosen[kind][0].name):
+            chosen[kind] = registry.find(kind, wanted), {}
     if settings and not chosen:
         raise RastError(f"--set {settings[0]}: only a matcher's options can change after training; give --matcher")
-    given = plugin_options(settings, *(registry.find(kind, name) for kind, (name, _) in chosen.items()))
-    return {kind: registry.create(kind, name, options | given[kind]) for kind, (name, options) in chosen.items()}
+    given = plugin_options(settings, *(plugin for plugin, _ in chosen.values()))
+    return {kind: plugin.create(options | given[kind]) for kind, (plugin, options) in chosen.items()}
 
 
 @contextmanager
@@ -64,8 +74,14 @@ def running(jobs: int | None, scheduler: str | None, state: Path | None) -> Iter
         progress.clear()
 
 
-def require_writable(path: Path) -> None:
+def require_writable(path: Path, is_picture: bool = False) -> None:
     """Refuse an output that cannot be written, before the long work that leads to it."""
+    from rast_ref.files.images import is_image
+
+    if path.is_file() and not os.access(path, os.W_OK):
+        raise RastError(f"cannot write {path}: it is read-only; give another name")
+    if path.is_file() and is_image(path) and not is_picture:
+        raise RastError(f"cannot write {path}: that is a picture, which would be lost; give another name")
     if path.is_dir() or not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         raise RastError(f"cannot write {path}: give a file name in a folder that exists and that you can write to")
 
@@ -77,11 +93,6 @@ def report_unreadable(unreadable: Iterable["Unreadable"]) -> None:
 
 def warn(message: str) -> None:
     print(f"rast-ref: {printable(message)}", file=sys.stderr)
-
-
-def printable(text: str) -> str:
-    """Spell out what a terminal would obey or could not show, as a file's name may hold."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def print_json(result: object) -> None:

@@ -8,7 +8,7 @@ import typer
 
 from rast_ref.cli import _detection as shared
 from rast_ref.cli._shared import AsJson, load_registry
-from rast_ref.errors import RastError
+from rast_ref.errors import RastError, printable
 
 if TYPE_CHECKING:
     from rast_ref.detection import Detection
@@ -22,6 +22,7 @@ def detect(
     model_path: shared.ModelPath,
     images: Annotated[list[str], typer.Argument(metavar="IMAGE...", help="Image files, or folders of them.")],
     top: Annotated[int, typer.Option(metavar="N", help="How many of the best references to list.")] = 3,
+    threshold: Annotated[float | None, typer.Option(help="Replace the model's. A lower one finds more.")] = None,
     figures: Annotated[Path | None, typer.Option(metavar="DIR", help="Draw each best match in this folder.")] = None,
     references: shared.References = None,
     jobs: shared.Jobs = None,
@@ -41,49 +42,53 @@ def detect(
     rows: list[dict[str, Any]] = []
     unreadable, drawn = [], set[str]()
     with shared.running(jobs, scheduler, state) as run:
-        for result in detection.detect(model, images, top=top, run=run):
+        for result in detection.detect(model, images, top=top, threshold=threshold, run=run):
             if isinstance(result, detection.Unreadable):
                 unreadable.append(result)
             else:
                 rows.append(_row(result) | ({"figure": _draw(result, figures, drawn)} if figures else {}))
+    threshold = model.threshold if threshold is None else threshold
     if as_json:
         lost = [vars(each) for each in unreadable]
-        shared.print_json({"threshold": model.decision.threshold, "images": rows, "unreadable": lost})
+        shared.print_json({"threshold": threshold, "images": rows, "unreadable": lost})
     elif rows:
         _print_table(rows)
         found = sum(row["found"] for row in rows)
-        print(
-            f"Found in {found} of {len(rows)} (threshold {model.decision.threshold:.4g}); {len(unreadable)} left out."
-        )
+        print(f"Found in {found} of {len(rows)} (threshold {threshold:.4g}); {len(unreadable)} left out.")
     shared.report_unreadable(unreadable)
     raise typer.Exit(2 if unreadable else 0 if any(row["found"] for row in rows) else 1)
 
 
 def _row(result: "Detection") -> dict[str, Any]:
-    place = result.location if result.found else None
     return {
         "image": result.name,
         "found": result.found,
         "score": result.score,
         "references": [{"name": reference.name, "score": score} for reference, score in result.references],
-        "box": list(place.box) if place else None,
-        "matrix": place.matrix.tolist() if place else None,
-        "matched_points": len(place.points) if place else None,
+        "instances": [
+            {
+                "score": instance.score,
+                "box": list(instance.box),
+                "reference": instance.reference.name,
+                "matrix": instance.matrix.tolist(),
+                "matched_points": len(instance.points),
+            }
+            for instance in result.instances
+        ],
         "unproved": result.unproved,
     }
 
 
 def _print_table(rows: list[dict[str, Any]]) -> None:
-    table = [["image", "decision", "score", "left,top,right,bottom", "best references"]] + [
-        [
-            shared.printable(row["image"]),
-            "object" if row["found"] else "background",
-            f"{row['score']:.4g}",
-            ",".join(f"{edge:.0f}" for edge in row["box"]) if row["box"] else "-",
-            ", ".join(f"{shared.printable(each['name'])} ({each['score']:.4g})" for each in row["references"]),
-        ]
-        for row in rows
-    ]
+    """Give each image a line, and each further object in it another."""
+    table = [["image", "decision", "score", "left,top,right,bottom", "best references"]]
+    for row in rows:
+        boxes = [",".join(f"{edge:.0f}" for edge in instance["box"]) for instance in row["instances"]] or ["-"]
+        best = ", ".join(f"{printable(each['name'])} ({each['score']:.4g})" for each in row["references"])
+        name = printable(row["image"])
+        table.append([name, "object" if row["found"] else "background", f"{row['score']:.4g}", boxes[0], best])
+        for instance, box in zip(row["instances"][1:], boxes[1:], strict=True):
+            table.append([name, "object", f"{instance['score']:.4g}", box, printable(instance["reference"])])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for cells in table:
         print("  ".join(map(str.ljust, cells, widths)).rstrip())

@@ -8,6 +8,7 @@ import typer
 
 from rast_ref.cli import _detection as shared
 from rast_ref.cli._shared import AsJson, Settings, load_registry
+from rast_ref.errors import printable
 
 if TYPE_CHECKING:
     from rast_ref.detection import Evaluation
@@ -38,7 +39,7 @@ def evaluate(
 
     if plot:
         check_plot(plot)
-        shared.require_writable(plot)
+        shared.require_writable(plot, is_picture=True)
     registry = load_registry()
     trained = detection.load_model(model_path, registry).with_references(references)
     plugins = shared.build_plugins(registry, {"matcher": trained.matcher}, {"matcher": matcher}, settings)
@@ -46,22 +47,23 @@ def evaluate(
     with shared.running(jobs, scheduler, state) as run:
         result = detection.evaluate(model, objects, background, run=run)
     # The model's threshold means nothing for the scores of another matcher.
-    summary = _summary(result, model.decision.threshold if model.matcher == trained.matcher else None)
+    summary = _summary(result, model.threshold if model.matcher == trained.matcher else None)
     summary["references"] = len(model.references)
     shared.report_unreadable(result.unreadable)
     if result.seen_in_training:
-        shared.warn(f"{result.seen_in_training} images are also references; each was scored without itself")
+        effect = "their scores are too good" if model.finder() else "each was scored without itself"
+        shared.warn(f"{result.seen_in_training} images are also references; {effect}")
+    if plot:
+        detection.plot_roc(result.roc, plot)
     if as_json:
         shared.print_json(summary | {"images": [_entry(each) for each in result.images]})
     else:
         _print_summary(summary)
-    if plot:
-        detection.plot_roc(result.roc, plot)
 
 
 def _summary(result: "Evaluation", trained_threshold: float | None) -> dict[str, Any]:
     roc = result.roc
-    threshold = roc.balanced_threshold if trained_threshold is None else trained_threshold
+    threshold = roc.balanced_threshold() if trained_threshold is None else trained_threshold
     missed, accepted = result.mistakes(threshold)
     return {
         "equal_error_rate": roc.equal_error_rate,
@@ -90,11 +92,9 @@ def _print_summary(summary: dict[str, Any]) -> None:
     print(f"equal error rate  {summary['equal_error_rate']:.1%} (95% interval {low:.1%} to {high:.1%})")
     print(f"area under curve  {summary['area_under_curve']:.4f}")
     print(f"images            {counts}")
-    print(
-        f"searches          {summary['searches']} ({summary['references']} references), {summary['unproved']} unproved"
-    )
+    print(f"searches          {summary['searches']}, {summary['unproved']} unproved")
     print(f"threshold         {summary['threshold']:.4g} (from {summary['threshold_from']})")
     for title, wrong in (("missed", summary["missed"]), ("false alarms", summary["false_alarms"])):
         print(f"{title:18}{len(wrong)}{', the worst:' if len(wrong) > WORST else ''}")
         for each in wrong[:WORST]:
-            print(f"  {each['score']:8.4g}  {shared.printable(each['image'])}")
+            print(f"  {each['score']:8.4g}  {printable(each['image'])}")

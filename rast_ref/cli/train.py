@@ -8,7 +8,7 @@ import typer
 
 from rast_ref.cli import _detection as shared
 from rast_ref.cli._shared import AsJson, Settings, load_registry
-from rast_ref.errors import RastError
+from rast_ref.errors import RastError, printable
 
 Name = Annotated[str | None, typer.Option(metavar="NAME", help="A plugin to use in place of the preset's.")]
 
@@ -21,7 +21,7 @@ def train(
     objects: shared.Objects,
     background: shared.Background,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")],
-    preset: Annotated[str, typer.Option(metavar="NAME", help="The plugins and options to start from.")] = "paper",
+    preset: Annotated[str, typer.Option(metavar="NAME", help="The method to start from: pooled or paper.")] = "pooled",
     feature: Name = None,
     quantizer: Name = None,
     family: Name = None,
@@ -36,6 +36,7 @@ def train(
 ) -> None:
     """Learn to detect an object from images that show it, and images that do not."""
     from rast_ref import detection, pipeline
+    from rast_ref.detection import presets
 
     sets_search = any(setting.strip().startswith(("family.", "quality.")) for setting in settings or [])
     if matcher and (family or quality or sets_search):
@@ -43,7 +44,7 @@ def train(
     shared.require_writable(output)
     registry = load_registry()
     names = {"feature": feature, "quantizer": quantizer, "family": family, "quality": quality, "matcher": matcher}
-    plugins = shared.build_plugins(registry, vars(pipeline.preset(preset)), names, settings)
+    plugins = shared.build_plugins(registry, vars(presets.preset(preset)), names, settings)
     compare = plugins.pop("matcher", None)
     with shared.running(jobs, scheduler, state) as run:
         trained = detection.train(
@@ -59,7 +60,7 @@ def train(
                 "objects": trained.objects,
                 "background": trained.background,
                 "references": len(model.references),
-                "threshold": model.decision.threshold,
+                "threshold": model.threshold,
                 "training_equal_error_rate": rate,
                 "unreadable": [dataclasses.asdict(each) for each in trained.unreadable],
             }
@@ -67,5 +68,5 @@ def train(
         return
     print(f"images      {trained.objects} objects, {trained.background} background, {len(trained.unreadable)} left out")
     print(f"references  {len(model.references)}")
-    print(f"threshold   {model.decision.threshold:.4g} (equal error rate on training images: {rate:.1%})")
-    print(f"model       {shared.printable(str(output))}")
+    print(f"threshold   {model.threshold:.4g} (equal error rate on training images: {rate:.1%})")
+    print(f"model       {printable(str(output))}")

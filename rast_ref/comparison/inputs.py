@@ -9,6 +9,7 @@ from rast_ref.errors import RastError
 from rast_ref.files.images import is_image, read_grey
 from rast_ref.files.tables import read_table
 from rast_ref.interfaces import Feature, FeatureSet, Quantizer
+from rast_ref.pipeline import Frame, feature_set, labelled_points
 from rast_ref.points import Floats
 
 TABLE_SIDE = 225  # the height of the paper's images, for which RAST's default ranges and tolerance are meant
@@ -47,9 +48,10 @@ def _images(paths: list[Path], feature: Feature, quantizer: Quantizer) -> tuple[
     groups = max(int(features.group.max()) for features in extracted) + 1
     inputs = []
     for image, features in zip(images, extracted, strict=True):
-        labels = quantizer.labels(codebook, features.descriptors)[:, 0] * groups + features.group
-        size = image.shape[1] / features.pixel_size, image.shape[0] / features.pixel_size
-        working = FeatureSet((features.xy + 0.5) / features.pixel_size, size, features.descriptors, labels)
+        frame = Frame.of(image, features)
+        working = feature_set(
+            labelled_points(features, frame, quantizer, codebook), frame, groups, features.descriptors
+        )
         inputs.append(Input(working, features.xy, image))
     return inputs[0], inputs[1]
 

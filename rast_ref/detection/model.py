@@ -1,17 +1,21 @@
-"""What `train` learns: a codebook, references and a decision."""
+"""What `train` learns: a codebook, references, a threshold and perhaps a template."""
 
 import io
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
 from PIL import Image
 
+from rast_ref.decisions import BestHalf, Pooled
+from rast_ref.detection.finder import Finder
+from rast_ref.detection.template import Seen, Template
 from rast_ref.files.images import read_grey
 from rast_ref.interfaces import Codebook, Matcher
 from rast_ref.options import require_whole
 from rast_ref.pipeline import Frame, Preset
 from rast_ref.points import Floats, Points
+
+PICTURE_HEIGHT = 120  # a copy is not shrunk below this, even if the feature works on a smaller one
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,47 +27,44 @@ class Reference:
     frame: Frame
     points: Points  # in the working frame
     png: bytes  # a grey copy, shrunk about its centre by `shrink`
+    seen: Seen | None = None  # where the model's template lies in it
 
     @property
     def shrink(self) -> float:
-        return max(1.0, self.frame.pixel_size)
+        return max(1.0, min(self.frame.pixel_size, self.frame.height / PICTURE_HEIGHT))
 
     def picture(self) -> Floats:
         return read_grey(Image.open(io.BytesIO(self.png), formats=["PNG"]))
 
 
-@dataclass(frozen=True)
-class Decision:
-    """The paper's rule: an image shows the object if the mean of the best `share` of its scores exceeds a threshold.
-
-    >>> Decision(threshold=10).score(np.array([3, 20, 1, 12]))
-    16.0
-    """
-
-    threshold: float
-    share: float = 0.5
-
-    def counted(self, references: int) -> int:
-        """Say how many of the highest scores the rule looks at."""
-        return math.ceil(self.share * references)
-
-    def score(self, scores: Floats) -> float:
-        return float(np.sort(scores)[-self.counted(len(scores)) :].mean())
-
-
 @dataclass(frozen=True, eq=False)
 class Model:
-    """All that `detect` needs. With a `matcher`, its similarity stands in for the score of the preset's search."""
+    """All that `detect` needs. An image shows the object if its score exceeds the threshold.
+
+    The score is the template's best match, or without a template the paper's mean over the references. With a
+    `matcher` it is always that mean, and the matcher's similarity stands in for the score of the preset's search.
+    """
 
     preset: Preset
     codebook: Codebook
     references: tuple[Reference, ...]
-    decision: Decision
+    threshold: float
     groups: int  # how many groups of features (patch sizes) the training images had
     matcher: Matcher | None = None
+    template: Template | None = None
+
+    @property
+    def best_half(self) -> BestHalf:
+        return self.preset.decision if isinstance(self.preset.decision, BestHalf) else BestHalf()
+
+    def finder(self, threshold: float = math.inf) -> Finder | None:
+        """Give the search for the template, if that is how this model scores an image."""
+        if self.template is None or self.matcher is not None or not isinstance(self.preset.decision, Pooled):
+            return None
+        return Finder(self.preset, self.preset.decision, self.codebook, self.template, threshold)
 
     def with_references(self, count: int | None) -> "Model":
-        """Keep at most `count` references, evenly spread. Fewer are faster, and less accurate."""
+        """Keep at most `count` references, evenly spread. Without a template, fewer are faster and less accurate."""
         return replace(self, references=tuple(self.references[k] for k in spread(len(self.references), count)))
 
 

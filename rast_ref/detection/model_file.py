@@ -5,47 +5,39 @@ import json
 import math
 import os
 import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rast_ref.detection.model import Decision, Model, Reference
+from rast_ref.decisions import RULES, Pooled
+from rast_ref.detection.model import Model, Reference
+from rast_ref.detection.running import DAMAGE
+from rast_ref.detection.template import Layout, Seen, Template
 from rast_ref.errors import RastError
 from rast_ref.files.atomic import writing
 from rast_ref.pipeline import Frame, Preset
-from rast_ref.points import Points
+from rast_ref.points import Integers, Points
 from rast_ref.registry import Registry
 
 FORMAT, VERSION = "rast-ref model", 1
-RULE = "mean-of-best"
 MOST_BYTES = 8 * 2**30  # unpacked; some 50,000 references
-PRESET_KINDS = tuple(field.name for field in dataclasses.fields(Preset))
-DAMAGE = (
-    OSError,
-    EOFError,
-    ValueError,
-    TypeError,
-    LookupError,
-    RuntimeError,
-    MemoryError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
+PRESET_KINDS = ("feature", "quantizer", "family", "quality")
+Lengths = TypeVar("Lengths", Frame, Layout)
 
 
 def save_model(model: Model, path: str | os.PathLike[str], registry: Registry | None = None) -> None:
     """Write a model, whole or not at all. Its plugins must be registered, since the file holds only their names."""
     registry = registry or Registry()
     plugins = {kind: getattr(model.preset, kind) for kind in PRESET_KINDS} | {"matcher": model.matcher}
+    rule, template = model.preset.decision, model.template
     header = {
         "format": FORMAT,
         "version": VERSION,
         "plugins": {kind: _described(plugin, registry) for kind, plugin in plugins.items() if plugin is not None},
-        "decision": {"rule": RULE, **dataclasses.asdict(model.decision)},
+        "decision": {"rule": rule.name, "threshold": model.threshold, **dataclasses.asdict(rule)},
         "groups": model.groups,
         "references": [
             {"name": reference.name, "digest": reference.digest, "frame": dataclasses.asdict(reference.frame)}
@@ -55,9 +47,13 @@ def save_model(model: Model, path: str | os.PathLike[str], registry: Registry | 
     arrays: dict[str, Any] = {f"codebook/{name}": np.asarray(array) for name, array in model.codebook.items()}
     if pickled := [name for name, array in arrays.items() if array.dtype.hasobject]:
         raise RastError(f"cannot write {path}: {pickled[0]} holds Python objects; a quantizer must give plain arrays")
+    if template:
+        header["template"] = dataclasses.asdict(template.layout)
+        arrays |= {f"template/{name}": getattr(template, name) for name in ("keys", "weights", "box")}
     arrays["header"] = np.frombuffer(json.dumps(header, default=lambda value: value.tolist()).encode(), np.uint8)
     for number, reference in enumerate(model.references):
         parts = vars(reference.points) | {"png": np.frombuffer(reference.png, np.uint8)}
+        parts |= {"pose": reference.seen.pose, "window": reference.seen.window} if reference.seen else {}
         arrays |= {f"references/{number}/{name}": array for name, array in parts.items() if array is not None}
     with writing(path) as file:
         np.savez_compressed(file, **arrays)
@@ -101,23 +97,50 @@ def _model(header: Any, arrays: Mapping[str, NDArray[Any]], registry: Registry) 
         kind: registry.create(kind, entry["name"], entry["options"]) for kind, entry in dict(header["plugins"]).items()
     }
     stored = dict(header["decision"])
-    if (rule := stored.pop("rule")) != RULE:
+    rule, threshold = stored.pop("rule"), stored.pop("threshold")
+    if rule not in RULES:
         raise RastError(f"this release has no decision rule '{rule}': upgrade rast-ref")
-    decision = Decision(**stored)
-    references = tuple(_reference(entry, arrays, number) for number, entry in enumerate(header["references"]))
-    if not (references and math.isfinite(decision.threshold) and 0 < decision.share <= 1):
-        raise ValueError(decision)
+    preset = Preset(**{kind: plugins[kind] for kind in PRESET_KINDS}, decision=RULES[rule](**stored))
+    is_pooled = "template" in header or (rule == Pooled.name and "matcher" not in plugins)
+    template = _template(header["template"], arrays, preset) if is_pooled else None
+    entries = enumerate(header["references"])
+    references = tuple(_reference(entry, arrays, f"references/{number}/", is_pooled) for number, entry in entries)
+    if not (references and math.isfinite(threshold)):
+        raise ValueError(threshold)
     codebook = {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith("codebook/")}
-    preset = Preset(**{kind: plugins[kind] for kind in PRESET_KINDS})
     # Labelling a reference's own picture shows whether the parts of the file belong together.
-    preset.quantizer.labels(codebook, preset.feature.extract(references[0].picture()).descriptors)
-    return Model(preset, codebook, references, decision, int(header["groups"]), plugins.get("matcher"))
+    preset.quantizer.labels(codebook, preset.extract(references[0].picture()).descriptors)
+    return Model(preset, codebook, references, threshold, int(header["groups"]), plugins.get("matcher"), template)
 
 
-def _reference(entry: Any, arrays: Mapping[str, NDArray[Any]], number: int) -> Reference:
-    prefix = f"references/{number}/"
+def _template(entry: Any, arrays: Mapping[str, NDArray[Any]], preset: Preset) -> Template:
+    layout, rule = _positive(Layout(**entry)), preset.decision
+    if not isinstance(rule, Pooled) or layout.spacing != rule.spacing or layout.width + layout.height > 2 * rule.area:
+        raise ValueError(layout)
+    template = Template(
+        layout, _keys(arrays["template/keys"]), arrays["template/weights"], Points(arrays["template/box"]).xy
+    )
+    if len(template.box) != 2 or not np.asarray(template.points.weights).all():
+        raise ValueError(template)
+    return template
+
+
+def _reference(entry: Any, arrays: Mapping[str, NDArray[Any]], prefix: str, is_pooled: bool) -> Reference:
     points = Points(arrays[prefix + "xy"], arrays[prefix + "labels"], arrays.get(prefix + "weights"))
-    frame = Frame(**entry["frame"])
-    if not all(0 < value < math.inf for value in dataclasses.astuple(frame)):
-        raise ValueError(frame)
-    return Reference(str(entry["name"]), str(entry["digest"]), frame, points, arrays[prefix + "png"].tobytes())
+    seen = Seen(arrays[prefix + "pose"], _keys(arrays[prefix + "window"])) if is_pooled else None
+    if seen and not np.isfinite(np.linalg.inv(seen.pose) + np.eye(3)).all():
+        raise ValueError(seen)
+    frame, png = _positive(Frame(**entry["frame"])), arrays[prefix + "png"].tobytes()
+    return Reference(str(entry["name"]), str(entry["digest"]), frame, points, png, seen)
+
+
+def _keys(array: NDArray[Any]) -> Integers:
+    if array.ndim != 1 or array.dtype.kind != "i":
+        raise ValueError(array)
+    return array
+
+
+def _positive(lengths: Lengths) -> Lengths:
+    if not all(0 < value < math.inf for value in dataclasses.astuple(lengths)):
+        raise ValueError(lengths)
+    return lengths

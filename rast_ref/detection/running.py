@@ -3,12 +3,14 @@
 import os
 import warnings
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, TypeVar
 
 import joblib
@@ -23,6 +25,10 @@ Result = TypeVar("Result")
 Arrays = Mapping[str, NDArray[Any]]
 WORTH_SHARING = 300  # searches, or images to describe; fewer are done before worker processes have started
 CONNECT_SECONDS = 10
+DAMAGE = (  # what reading a damaged archive of arrays, and using what it holds, may raise
+    *(OSError, EOFError, zipfile.BadZipFile, zlib.error, TokenError, SyntaxError),
+    *(ValueError, TypeError, LookupError, ArithmeticError, RuntimeError, MemoryError),
+)
 
 
 @dataclass(frozen=True)
@@ -93,13 +99,14 @@ class Store:
 
     def get(self, key: str) -> Arrays | None:
         if self.folder:
-            with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), np.load(self._path(key)) as archive:
+            with suppress(*DAMAGE), np.load(self._path(key)) as archive:
                 return dict(archive)
         return None
 
     def put(self, key: str, arrays: Mapping[str, Any]) -> None:
         if self.folder:
-            with writing(self._path(key)) as file:
+            # A full disk costs only the chance to resume, unless the work was to be kept.
+            with suppress(*([] if self.keep else [RastError])), writing(self._path(key)) as file:
                 np.savez(file, **arrays)
 
     def finish(self) -> None:

@@ -7,11 +7,11 @@ import numpy as np
 
 from rast_ref.detection.best_half import best_scores
 from rast_ref.detection.model import Model, Reference
+from rast_ref.detection.running import Arrays
 from rast_ref.errors import RastError
-from rast_ref.files.images import ImageSource, read_grey
 from rast_ref.interfaces import Codebook, FeatureSet, Matcher
 from rast_ref.matcher import MAX_TESTS
-from rast_ref.pipeline import Frame, Preset, groups_and_words, labelled_points
+from rast_ref.pipeline import Frame, Preset, feature_set, labelled_points
 from rast_ref.points import Floats, Points
 from rast_ref.search import Match, match
 
@@ -24,7 +24,7 @@ class Described:
 
 
 def describe(image: Floats, preset: Preset, codebook: Codebook) -> Described:
-    features = preset.feature.extract(image)
+    features = preset.extract(image)
     frame = Frame.of(image, features)
     return Described(frame, labelled_points(features, frame, preset.quantizer, codebook), features.descriptors)
 
@@ -56,28 +56,25 @@ class Scorer:
         # Descriptors are too large to store, so they are made again from the model's picture.
         return self._feature_set(describe(reference.picture(), self.preset, self.codebook))
 
-    def scores(self, references: list[Any], image: ImageSource, keep: int) -> Floats | str:
-        """Give a row (score, bound) for each prepared reference, or else the reason why the image cannot be used.
+    def scores(self, references: list[Any], keep: int, image: Floats) -> Arrays | str:
+        """Give "rows" (score, bound) for the prepared references, or else the reason why the image cannot be used.
 
         Only the `keep` highest scores are needed. The others may be given as 0.
         """
         try:
-            scene = describe(read_grey(image), self.preset, self.codebook)
+            scene = describe(image, self.preset, self.codebook)
         except RastError as error:
             return str(error)
         if self.matcher is None:
-            return best_scores(
-                lambda k, low: search(self.preset, references[k], scene.points, low), len(references), keep
-            )
+            count = len(references)
+            return {
+                "rows": best_scores(lambda k, low: search(self.preset, references[k], scene.points, low), count, keep)
+            }
         features = self._feature_set(scene)
         scores = np.array([self.matcher.compare(reference, features).score for reference in references], float)
         if not np.isfinite(scores).all():
             raise RastError(f"the matcher {self.matcher!r} gave a score that is not finite: report it to its author")
-        return np.column_stack([scores, scores])
+        return {"rows": np.column_stack([scores, scores])}
 
     def _feature_set(self, image: Described) -> FeatureSet:
-        """Move the origin to the frame's corner, and number each feature's best (word, group) from 0 up."""
-        size = image.frame.width / image.frame.pixel_size, image.frame.height / image.frame.pixel_size
-        group, word = groups_and_words(np.asarray(image.points.labels)[:, 0])
-        labels = word * self.groups + np.minimum(group, self.groups - 1)
-        return FeatureSet(image.points.xy + np.divide(size, 2), size, image.descriptors, labels)
+        return feature_set(image.points, image.frame, self.groups, image.descriptors)

@@ -1,4 +1,4 @@
-"""Score training images as if they were unseen, so that a threshold can be chosen from them."""
+"""Score training images by the paper's rule as if they were unseen, so that a threshold can be chosen from them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from rast_ref.detection.model import Model, spread
+from rast_ref.detection.per_image import require_unchanged
 from rast_ref.detection.roc import Roc
 from rast_ref.detection.running import Run, Store
-from rast_ref.detection.scoring import Scores, others, score_images
+from rast_ref.detection.scoring import others, score_images
 from rast_ref.detection.sources import Source
-from rast_ref.errors import RastError
 from rast_ref.points import Integers
 
 IMAGES = 100  # of each class
@@ -49,12 +49,8 @@ def _scores(model: Model, sources: list[Source], run: Run, store: Store) -> list
     def choose(source: Source) -> Integers:
         return np.sort(source.random().permutation(others(model, source))[:REFERENCES])
 
-    scores = []
-    for result in score_images(model, sources, choose, run, store):
-        if not isinstance(result, Scores):
-            raise RastError(f"an image changed during training ({result.reason}): train again")
-        scores.append(model.decision.score(result.reached))
-    return scores
+    results = score_images(model, sources, choose, run, store)
+    return [model.best_half.score(require_unchanged(result).reached) for result in results]
 
 
 def _numbered(run: Run, fold: int) -> Run:

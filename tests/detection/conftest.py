@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from rast_ref.detection import save_model, train
+from rast_ref.detection import POOLED, Pooled, save_model, train
 from rast_ref.features.patches import Patches
 from rast_ref.pipeline import PAPER
 from rast_ref.quantizers.lbg import LBG
@@ -77,3 +77,19 @@ def model_path(model, tmp_path_factory):
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return tmp_path / "cache/rast-ref"
+
+
+@pytest.fixture(scope="session")
+def small_pooled():
+    return replace(POOLED, quantizer=replace(POOLED.quantizer, clusters=256), decision=Pooled(area=3000, points=1500))
+
+
+@pytest.fixture(scope="session")
+def crops():
+    """Tight 56 x 56 crops of the emblem, and of clutter."""
+    return [draw(seed, (4, 4))[:56, :56] for seed in range(1, 7)], [draw(seed)[:56, :56] for seed in range(11, 17)]
+
+
+@pytest.fixture(scope="session")
+def pooled(crops, small_pooled):
+    return train(*crops, preset=small_pooled).model

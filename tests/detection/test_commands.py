@@ -18,10 +18,10 @@ def classes(folders):
 def test_train_takes_plugin_options_over_the_preset(cli, train_folders, tmp_path, cache):
     settings = ["feature.height=96", "feature.points=30", "feature.sizes=9", "family.angle=-3,3", "quality.tolerance=2"]
     options = [word for setting in settings for word in ("--set", setting)]
-    done = cli("train", *classes(train_folders), "-o", tmp_path / "m", "--family", "rst", "--json", *options)
+    done = cli("train", *classes(train_folders), "-o", tmp_path / "m", "--preset", "paper", "--json", *options)
     assert done.returncode == 0, done.stderr
     model = load_model(tmp_path / "m")
-    assert json.loads(done.stdout)["threshold"] == model.decision.threshold
+    assert json.loads(done.stdout)["threshold"] == model.threshold
     assert (model.preset.feature.sizes, model.preset.quality, model.preset.family.tx) == ((9,), Bounded(2), (-200, 200))
     assert model.preset.family.angle == pytest.approx((-math.radians(3), math.radians(3)))
     assert not list(cache.iterdir())
@@ -41,8 +41,8 @@ def test_detect_gives_json_and_figures_despite_a_bad_image(cli, model_path, test
     result = json.loads(done.stdout)
     emblem, clutter = result["images"]
     assert (done.returncode, [each["name"] for each in result["unreadable"]]) == (2, ["missing.jpg"])
-    assert (emblem["found"], len(emblem["box"]), len(emblem["references"])) == (True, 4, 2)
-    assert (clutter["found"], clutter["box"]) == (False, None)
+    assert (emblem["found"], len(emblem["instances"][0]["box"]), len(emblem["references"])) == (True, 4, 2)
+    assert (clutter["found"], clutter["instances"]) == (False, [])
     assert sorted(path.name for path in (tmp_path / "new").iterdir()) == ["0-2.match.png", "0.match.png"]
 
 

@@ -31,7 +31,7 @@ class SharedWords:
 def test_unseen_images_are_told_apart(model, test_folders):
     assert [each.found for each in detect(model, test_folders)] == [True] * 4 + [False] * 4
     result = evaluate(model, *test_folders)
-    assert (result.equal_error_rate, result.searches, result.mistakes(model.decision.threshold)) == (0, 40, ([], []))
+    assert (result.equal_error_rate, result.searches, result.mistakes(model.threshold)) == (0, 40, ([], []))
 
 
 def test_the_score_is_the_mean_of_the_best_half(model, picture):

@@ -42,7 +42,7 @@ def test_plugins_options_and_weights_come_back(model, tmp_path):
     preset = replace(model.preset, family=Affine(tx=(-np.inf, 3)), quality=Gaussian(np.float32(1.5)))
     save_model(replace(model, preset=preset, references=(weighted,)), tmp_path / "model")
     loaded = load_model(tmp_path / "model")
-    assert (loaded.preset, loaded.decision, loaded.groups) == (preset, model.decision, 2)
+    assert (loaded.preset, loaded.threshold, loaded.groups) == (preset, model.threshold, 2)
     assert (loaded.references[0].points.weights == weighted.points.weights).all()
 
 

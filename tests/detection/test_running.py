@@ -37,7 +37,7 @@ def interrupt_after(count, during="Matching"):
 
 def test_two_workers_give_the_same_model_and_scores(model, small, train_folders, test_folders, expected, searches):
     shared = train(*train_folders, preset=small, run=Run(jobs=2)).model
-    assert shared.decision == model.decision
+    assert shared.threshold == model.threshold
     assert evaluate(shared, *test_folders, run=Run(jobs=2)).images == expected
     (alone,) = detect(model, expected[0].name, run=Run(jobs=2))
     assert alone.score == expected[0].score
@@ -61,7 +61,7 @@ def test_interrupted_training_keeps_its_codebook(model, small, train_folders, se
         )
     searches.clear()
     monkeypatch.delattr(LBG, "fit")
-    assert train(*train_folders, preset=small, run=Run(state=tmp_path)).model.decision == model.decision
+    assert train(*train_folders, preset=small, run=Run(state=tmp_path)).model.threshold == model.threshold
     assert len(searches) == 5
 
 
