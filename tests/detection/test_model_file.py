@@ -9,7 +9,7 @@ import pytest
 from rast_ref import Affine, Gaussian, Points, RastError
 from rast_ref.detection import detect, load_model, save_model, train
 
-FIXTURE = Path(__file__).with_name("emblem-format-1.rast")
+FIXTURES = [Path(__file__).with_name(name) for name in ("emblem-format-1.rast", "emblem-pooled-format-1.rast")]
 
 
 def rewritten(source, target, change):
@@ -21,8 +21,9 @@ def rewritten(source, target, change):
     return target
 
 
-def test_the_first_format_still_opens_and_detects(picture):
-    model = load_model(FIXTURE)
+@pytest.mark.parametrize("fixture", FIXTURES, ids=["paper", "pooled"])
+def test_the_first_format_still_opens_and_detects(picture, fixture):
+    model = load_model(fixture)
     assert [each.found for each in detect(model, [picture(1, (40, 24)), picture(2)])] == [True, False]
 
 
