@@ -41,17 +41,16 @@ def warp(source: ImageSource, matrix: Floats, shape: Sequence[int]) -> Pixels:
     # Weighting keeps transparent and missing pixels from bleeding into their neighbours.
     weight = None if alpha is None and known.all() else known * (1.0 if alpha is None else opacity(alpha))
     if weight is None:
-        planes = [_moved(plane, matrix, shape) for plane in np.moveaxis(colour, 2, 0)]
+        planes = [_as_type(_moved(plane, matrix, shape), pixels.dtype) for plane in np.moveaxis(colour, 2, 0)]
     else:
         cover = _moved(weight, matrix, shape)
         missing = _moved(~known, matrix, shape) > 0.5
         planes = []
         for plane in np.moveaxis(colour, 2, 0):
             mean = _moved(np.where(known, plane, 0) * weight, matrix, shape) / np.where(cover > 0, cover, 1)
-            planes.append(np.where(missing, plane[~known][0], mean) if missing.any() else mean)
-        planes += [] if alpha is None else [_moved(alpha, matrix, shape)]
-    warped = np.stack([_as_type(plane, pixels.dtype) for plane in planes], axis=2)
-    return warped[..., 0] if len(planes) == 1 else warped
+            planes.append(_as_type(np.where(missing, plane[~known][0], mean) if missing.any() else mean, pixels.dtype))
+        planes += [] if alpha is None else [_as_type(_moved(alpha, matrix, shape), pixels.dtype)]
+    return planes[0] if len(planes) == 1 else np.stack(planes, axis=2)
 
 
 def overlay(reference: ImageSource, scene: ImageSource, matrix: Floats, crosses: Floats | None = None) -> Image.Image:
@@ -124,15 +123,17 @@ def _moved(plane: Pixels, matrix: Floats, shape: Sequence[int]) -> Floats:
     inverse = np.diag([1, 1, step]) @ to_edges @ np.linalg.inv(matrix) @ np.linalg.inv(to_edges)
     coefficients = (inverse / inverse[2, 2]).ravel()[:8].tolist()
     method = Image.Transform.PERSPECTIVE if any(coefficients[6:]) else Image.Transform.AFFINE
-    size = (shape[1], shape[0])
-    return np.asarray(picture.reduce(step).transform(size, method, coefficients, Image.Resampling.BILINEAR))
+    picture = picture.reduce(step) if step > 1 else picture
+    picture = picture.transform((shape[1], shape[0]), method, coefficients, Image.Resampling.BILINEAR)
+    return np.asarray(picture)
 
 
 def _as_type(plane: Floats, dtype: np.dtype[Any]) -> Pixels:
     if dtype.kind == "f":
         return plane.astype(dtype)
     highest = np.nextafter(np.float32(np.iinfo(dtype).max + 1), np.float32(0))  # rounding must not wrap white to black
-    return plane.round().clip(None, highest).astype(dtype)
+    whole = plane.round()
+    return whole.clip(None, highest, out=whole).astype(dtype)
 
 
 def _visible(source: ImageSource) -> Floats:
