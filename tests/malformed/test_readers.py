@@ -112,7 +112,7 @@ def test_transformations(damage, saved, tmp_path):
     damage.survive(use, [*damage.of_documents([SAVED]), *damage.of_bytes([json.dumps(SAVED).encode()])])
 
 
-@pytest.mark.parametrize("read", [read_table, lambda path: verify_files(path, path)])
+@pytest.mark.parametrize("read", [read_table, Transformation.read, lambda path: verify_files(path, path)])
 def test_a_huge_file_is_refused_unread(damage, tmp_path, read):
     with (tmp_path / "film").open("wb") as file:
         file.truncate(2**31)
