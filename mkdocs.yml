@@ -9,7 +9,6 @@ extra_css: [site.css]
 
 nav:
   - index.md
-  - howto.md
   - Learn:
       - tutorial.md
       - explain.md
