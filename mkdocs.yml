@@ -22,6 +22,7 @@ nav:
       - chance.md
       - match.md
       - detection.md
+      - template.md
       - files.md
   - Extend and port:
       - plugins.md
@@ -33,6 +34,7 @@ nav:
       - performance.md
       - speed.md
       - features.md
+      - accuracy.md
       - caltech.md
 
 validation:

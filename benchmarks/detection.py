@@ -39,7 +39,9 @@ def training(data, _):
 
     started = time.process_time()
     with contextlib.suppress(KeyboardInterrupt):
-        train(data / "airplanes/train", data / "background/train", run=Run(progress=stop_at_the_threshold))
+        train(
+            data / "airplanes/train", data / "background/train", preset=PAPER, run=Run(progress=stop_at_the_threshold)
+        )
     print(f"800 images before the threshold: {time.process_time() - started:.1f} s on one core")
 
 
@@ -56,7 +58,9 @@ def memory(data, scratch):
 
 
 def small_model(data, scratch, references):
-    rast_ref(data, slice(0, 10 * references, 10), slice(references), "train", "-o", scratch / "model")
+    rast_ref(
+        data, slice(0, 10 * references, 10), slice(references), "train", "--preset", "paper", "-o", scratch / "model"
+    )
     return scratch / "model"
 
 

@@ -95,7 +95,7 @@ def detect(
 
 
 def figure(detection: Detection) -> Image.Image:
-    """Draw the paper's Figure 4: the image, its best reference, and their overlay with the matched points crossed."""
+    """Draw the paper's Figure 4: the image with its boxes, its best reference, and their overlay with crosses."""
     reference, image = detection.references[0][0], read_grey(detection.image)
     if detection.location is None:
         return Image.fromarray(np.round(image * 255).astype(np.uint8))
@@ -107,7 +107,8 @@ def figure(detection: Detection) -> Image.Image:
     shown = Frame(width, height, zoom / reference.shrink)
     original = Frame(frame.width, frame.height, 1.0)
     picture = warp(picture, matrix_in_pixels(np.eye(3), stored, shown), (height, width))
-    return triple(picture, image, matrix @ matrix_in_pixels(np.eye(3), shown, original), detection.location.points)
+    matrix, boxes = matrix @ matrix_in_pixels(np.eye(3), shown, original), [each.box for each in detection.instances]
+    return triple(picture, image, matrix, detection.location.points, boxes)
 
 
 def _by_template(model: Model, source: Source, sightings: Sightings, top: int) -> Detection:

@@ -69,12 +69,24 @@ def overlay(reference: ImageSource, scene: ImageSource, matrix: Floats, crosses:
     return picture
 
 
-def triple(reference: ImageSource, scene: ImageSource, matrix: Floats, crosses: Floats | None = None) -> Image.Image:
-    """Set the scene, the reference and their overlay side by side, as in the paper's Figure 4."""
+def triple(
+    reference: ImageSource,
+    scene: ImageSource,
+    matrix: Floats,
+    crosses: Floats | None = None,
+    boxes: Sequence[Sequence[float]] = (),
+) -> Image.Image:
+    """Set the scene, the reference and their overlay side by side, as in the paper's Figure 4.
+
+    Each box (left, top, right, bottom) is drawn on the scene.
+    """
     (piece, shrink_piece), (ground, shrink_ground) = _panel(_visible(reference)), _panel(_visible(scene))
     marks = None if crosses is None else transform(shrink_ground, np.reshape(crosses, (-1, 2)))
     both = overlay(piece, ground, shrink_ground @ matrix @ np.linalg.inv(shrink_piece), marks)
     panels = [_picture(ground), _picture(piece), both]
+    for box in boxes:
+        corners = transform(shrink_ground, np.reshape(box, (2, 2))).round().ravel().tolist()
+        ImageDraw.Draw(panels[0]).rectangle(corners, outline=OUTLINE, width=max(1, round(max(ground.shape) / 400)))
     height = max(panel.height for panel in panels)
     sheet = Image.new("RGB", (sum(panel.width + GAP for panel in panels) - GAP, height), "white")
     left = 0
