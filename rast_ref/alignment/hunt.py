@@ -21,7 +21,6 @@ from rast_ref.search.problem import Count
 
 SEARCH_TESTS = 100_000_000  # the work allowed for the whole ladder, or for a preset's one search
 PROOF_TESTS = 60_000_000  # and for the certificate of a pose
-TESTS_PER_PAIR = 2000  # or this many for each pair that the pose matches, if that is more
 PROVABLE_PAIRS = 25_000  # with more, the certificate covers only the pairs that guesses proposed
 LADDER = (0.1, 0.25, 0.5)  # tolerances, as fractions of the spacing; features are too precise to need the last
 COARSE = 30  # with fewer labels than this, they say too little to guess by
@@ -120,8 +119,7 @@ class Hunt:
         problem = self.problem(
             band_around(self.judge.family, pose.parameters), radius, np.unique(listed, axis=0), covers
         )
-        tests = max(PROOF_TESTS, TESTS_PER_PAIR * len(pairs))
-        search = searches.challenge(problem, pose, int(tests * self.options.effort) + 1, self.stop)
+        search = searches.challenge(problem, pose, int(PROOF_TESTS * self.options.effort) + 1, self.stop)
         self.run(search)
         return search
 
