@@ -255,6 +255,11 @@ def detecting(preset, count):
     return command("detect", name, images, "--jobs", 1, call=partial(detection.detect, trained, images))
 
 
+def detecting_in(size):
+    (trained, name), image = model(False), photograph(size)
+    return command("detect", name, image, call=partial(detection.detect, trained, image))
+
+
 def evaluating(preset, count):
     (trained, name), (objects, background) = model(preset), classes(count, SEED + 1)
     call = partial(detection.evaluate, trained, objects, background)
@@ -322,9 +327,10 @@ JOBS = [
         lambda count: command("check-port", "--random", count, "--", *RAST_REF, "solve"), 20, 200),
     ("`plugins`", "", lambda: command("plugins")),
     ("`plugins check`", "`rst`", lambda: command("plugins", "check", "rst", call=partial(assert_conforms, RST()))),
-    ("`train`", "{0} and {0} pictures, 3 references", partial(training, False), 3),
-    ("`detect`", "{} pictures, 3 references", partial(detecting, False), 2, 20),
-    ("`evaluate`", "{0} and {0} pictures, 3 references", partial(evaluating, False), 2, 20),
+    ("`train`", "{0} and {0} pictures", partial(training, False), 5, 50),
+    ("`detect`", "{} pictures", partial(detecting, False), 2, 20),
+    ("`detect`", "a photograph of {} megapixels", detecting_in, 2.4, 24),
+    ("`evaluate`", "{0} and {0} pictures", partial(evaluating, False), 2, 20),
     ("`train --preset paper`", "{0} and {0} pictures, 3 references", partial(training, True), 3),
     ("`detect`, paper", "{} pictures, 3 references", partial(detecting, True), 2, 20),
     ("`evaluate`, paper", "{0} and {0} pictures, 3 references", partial(evaluating, True), 2, 20),
