@@ -7,7 +7,7 @@ the test images. A WORD picks the rows whose titles hold it.
 """
 
 import argparse
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,36 +16,11 @@ from rast_ref.detection import PAPER, Model, evaluate
 from rast_ref.detection.model import Reference
 from rast_ref.detection.scorer import describe
 from rast_ref.features.resizing import rescaled
-from rast_ref.features.salient import saliency
 from rast_ref.files.folders import list_images
 from rast_ref.files.images import read_grey
-from rast_ref.interfaces import Features
 
-PATCHES = 1730  # in the paper's average image
-
-
-def saliencies(image):
-    """Give the saliency of each of the paper preset's points, in their order."""
-    border, weight = PAPER.feature.border, PAPER.feature.level_weight
-    inner = saliency(rescaled(image, len(image) / 225), weight)[border:-border, border:-border]
-    return np.sort(inner, axis=None)[::-1][:500]
-
-
-@dataclass(frozen=True)
-class Floored:
-    """The paper's feature, without the points whose saliency is below a floor."""
-
-    floor: float
-
-    def extract(self, image):
-        found = PAPER.feature.extract(image)
-        kept = np.tile(saliencies(image)[: len(found.xy) // 4] >= self.floor, 4)
-        return Features(found.xy[kept], found.descriptors[kept], found.group[kept], pixel_size=found.pixel_size)
-
-
-def floored(data):
-    images = [file for folder in sorted(data.iterdir()) for file in list_images(folder / "train")[::10]]
-    return Floored(np.quantile([saliencies(read_grey(file)) for file in images], 1 - PATCHES / 2000))
+# At this floor the training images have about 1,730 patches on average, which is the paper's figure.
+FLOORED = replace(PAPER, feature=replace(PAPER.feature, floor=0.173182))
 
 
 def measure(options, is_floored, shrink):
@@ -55,7 +30,7 @@ def measure(options, is_floored, shrink):
     classes = list(zip((options.task, "background"), shrink, strict=True))
     objects, background = (read(*each, "train") for each in classes)
     scored = [read(*each, "test") for each in classes] if options.test else [objects[1::2], background[1::2]]
-    preset = replace(PAPER, feature=floored(options.data)) if is_floored else PAPER
+    preset = FLOORED if is_floored else PAPER
     samples = [[preset.extract(image).descriptors for image in images[::2]] for images in (objects, background)]
     codebook = preset.quantizer.fit(np.concatenate([rows[::7] for some in samples for rows in some]))
     described = [describe(image, preset, codebook) for image in objects[:: (len(objects) + 1) // 40 * 2][:20]]

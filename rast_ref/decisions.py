@@ -11,7 +11,6 @@ from rast_ref.options import require_share, require_whole
 from rast_ref.points import Floats
 
 MOST_PIXELS = 500_000  # of the largest copy of an image that is searched
-MOST_PLACES = 2_000
 
 
 @dataclass(frozen=True)
@@ -41,14 +40,12 @@ class Pooled:
     """Pool the references into one template of weighted points, and take its best match at any size.
 
     area: the template's area in working pixels. An object image is rescaled to it.
-    spacing: the distance between the template's places, in working pixels.
     points: the most (place, label) pairs to keep.
     smallest: the smallest object to look for, as the square root of its share of the image's area.
     mirror: look for the object's mirror image too, in twice the time.
     """
 
     area: int = 9000
-    spacing: int = 12
     points: int = 6000
     smallest: float = 0.25
     mirror: bool = False
@@ -56,7 +53,6 @@ class Pooled:
 
     def __post_init__(self) -> None:
         require_whole("area", self.area, 100, MOST_PIXELS)
-        require_whole("spacing", self.spacing, math.ceil(math.sqrt(self.area / MOST_PLACES)))
         require_whole("points", self.points, 1)
         require_share("smallest", self.smallest, zero=False)
         if self.smallest < (least := math.sqrt(self.area / MOST_PIXELS)):

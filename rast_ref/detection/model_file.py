@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from rast_ref.decisions import RULES, Pooled
 from rast_ref.detection.model import Model, Reference
 from rast_ref.detection.running import DAMAGE
-from rast_ref.detection.template import Layout, Seen, Template
+from rast_ref.detection.template import MOST_PLACES, Layout, Seen, Template
 from rast_ref.errors import RastError
 from rast_ref.files.atomic import writing
 from rast_ref.pipeline import Frame, Preset
@@ -115,7 +115,8 @@ def _model(header: Any, arrays: Mapping[str, NDArray[Any]], registry: Registry) 
 
 def _template(entry: Any, arrays: Mapping[str, NDArray[Any]], preset: Preset) -> Template:
     layout, rule = _positive(Layout(**entry)), preset.decision
-    if not isinstance(rule, Pooled) or layout.spacing != rule.spacing or layout.width + layout.height > 2 * rule.area:
+    across, down = (max(1, side / layout.spacing) for side in (layout.width, layout.height))
+    if not isinstance(rule, Pooled) or across * down > 100 * MOST_PLACES:
         raise ValueError(layout)
     template = Template(
         layout, _keys(arrays["template/keys"]), arrays["template/weights"], Points(arrays["template/box"]).xy

@@ -9,7 +9,7 @@
 """
 
 import math
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from itertools import cycle
@@ -98,13 +98,6 @@ def _rest(windows: dict[Source, list[Integers]], held_out: Container[Source]) ->
     """Give the windows of the images that are not held out, or all if there is no other image."""
     sources = [source for source in windows if source not in held_out] or windows
     return [window for source in sources for window in windows[source]]
-
-
-def layout_of(shapes: Sequence[tuple[int, ...]], rule: Pooled) -> Layout:
-    """Give the frame with the median proportions of the object images, whose (height, width) are given."""
-    height, width = np.array(shapes, float).T
-    aspect, pixel_size = np.median(width / height), np.median(np.sqrt(width * height / rule.area))
-    return Layout(math.sqrt(rule.area * aspect), math.sqrt(rule.area / aspect), rule.spacing, float(pixel_size))
 
 
 def _middle(preset: Preset, rule: Pooled, codebook: Codebook, layout: Layout, source: Source) -> Seen:

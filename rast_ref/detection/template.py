@@ -9,6 +9,7 @@ the search's score for a pose is the sum of the weights of the keys in that wind
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,6 +20,8 @@ from rast_ref.points import Floats, Integers, Points, as_complex, transform
 
 BORDER = 8  # working pixels: the places leave about half of this free at each edge
 NEAR = 0.5  # the least quality that puts a point in a window
+SPACING = 1.3  # times the distance that is near, so that the places' discs about cover the frame
+MOST_PLACES = 2000
 FAINT = 0.25  # a row or column of places with less of the best one's evidence is not on the object
 FILLS = 0.7  # of the rows or columns
 
@@ -35,6 +38,16 @@ class Layout:
     height: float
     spacing: int
     pixel_size: float  # how many of its own pixels made a working pixel in the median object image
+
+    @classmethod
+    def of(cls, shapes: Sequence[tuple[int, ...]], area: float, quality: Quality) -> "Layout":
+        """Give the frame with the median proportions of the object images, whose (height, width) are given."""
+        height, width = np.array(shapes, float).T
+        aspect, pixel_size = np.median(width / height), np.median(np.sqrt(width * height / area))
+        distances = np.linspace(0, quality.reach, 101)
+        near = distances[quality(distances) >= NEAR].max(initial=0)
+        spacing = max(round(SPACING * near), math.ceil(math.sqrt(area / MOST_PLACES)))
+        return cls(math.sqrt(area * aspect), math.sqrt(area / aspect), spacing, float(pixel_size))
 
     @cached_property
     def places(self) -> Floats:

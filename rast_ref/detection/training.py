@@ -11,12 +11,13 @@ from PIL import Image
 from rast_ref.decisions import Pooled
 from rast_ref.detection.model import Model, Reference, spread
 from rast_ref.detection.per_image import each
-from rast_ref.detection.pooling import layout_of, pool
+from rast_ref.detection.pooling import pool
 from rast_ref.detection.presets import POOLED
 from rast_ref.detection.roc import Roc
 from rast_ref.detection.running import Run, Store
 from rast_ref.detection.scorer import describe
 from rast_ref.detection.sources import Images, Source, Unreadable, list_classes, require_some
+from rast_ref.detection.template import Layout
 from rast_ref.detection.threshold import training_roc
 from rast_ref.errors import RastError
 from rast_ref.features.resizing import extract_rescaled, rescaled
@@ -85,7 +86,7 @@ def train(
 
     model = fit([], run)
     if isinstance(rule := preset.decision, Pooled) and matcher is None:
-        layout = layout_of([samples[source].shape for source in with_object], rule)
+        layout = Layout.of([samples[source].shape for source in with_object], rule.area, preset.quality)
         template, seen, roc = pool(preset, rule, model.codebook, layout, (with_object, without), run, store)
         placed = (replace(made, seen=seen[source]) for made, source in zip(model.references, chosen, strict=True))
         # The templates behind these scores had an image or two fewer. With few images, that lowers all of them.

@@ -28,6 +28,7 @@ class Patches:
     side: every patch is rescaled to side x side, and those values are its descriptor.
     border: no point lies within this many pixels of the edge.
     level_weight: what each wavelet level adds to a point's saliency, relative to the next finer one.
+    floor: points whose saliency is no higher are left out.
 
     >>> import pywt
     >>> Patches().extract(pywt.data.camera() / 255).descriptors.shape
@@ -40,6 +41,7 @@ class Patches:
     side: int = 15
     border: int = 15
     level_weight: float = 0.5
+    floor: float = 0.0
 
     def __post_init__(self) -> None:
         if not isinstance(self.sizes, tuple):
@@ -50,6 +52,7 @@ class Patches:
         require_whole("side", self.side, 1, LARGEST_PATCH)
         require_whole("border", self.border, 0)
         require_share("level_weight", self.level_weight)
+        require_share("floor", self.floor)
         for size in self.sizes:
             require_whole("a patch size", size, 1, LARGEST_PATCH)
         if not self.sizes or any(size % 2 == 0 for size in self.sizes):
@@ -61,7 +64,7 @@ class Patches:
         return extract_rescaled(self._extract, image, len(image) / (self.height or len(image)))
 
     def _extract(self, image: Floats) -> Features:
-        xy = salient_points(image, self.points, self.border, self.level_weight)
+        xy = salient_points(image, self.points, self.border, self.level_weight, self.floor)
         descriptors = np.concatenate([patches(image, xy, size, self.side) for size in self.sizes])
         return Features(np.tile(xy, (len(self.sizes), 1)), descriptors, np.arange(len(self.sizes)).repeat(len(xy)))
 

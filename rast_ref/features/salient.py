@@ -21,7 +21,7 @@ TAPS = 4
 NOISE = 1e-4  # below the step of an 8-bit image; rounding alone gives a flat image less than this
 
 
-def salient_points(image: Floats, count: int, border: int = 0, level_weight: float = 0.5) -> Integers:
+def salient_points(image: Floats, count: int, border: int = 0, level_weight: float = 0.5, floor: float = 0) -> Integers:
     """Give up to `count` pixels as (n, 2) rows (x, y), the most salient first and none within `border` of the edge.
 
     >>> spot = np.zeros((64, 64))
@@ -31,7 +31,7 @@ def salient_points(image: Floats, count: int, border: int = 0, level_weight: flo
     """
     height, width = image.shape
     inner = saliency(image, level_weight)[border : height - border, border : width - border]
-    y, x = np.nonzero(inner > NOISE)
+    y, x = np.nonzero(inner > max(floor, NOISE))
     best = np.argsort(-inner[y, x], kind="stable")[:count]
     return np.column_stack([x[best], y[best]]) + border
 

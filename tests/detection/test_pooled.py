@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from rast_ref import RST, Gaussian, RastError
+from rast_ref import RST, Bounded, Gaussian, RastError
 from rast_ref.detection import POOLED, Pooled, Run, detect, evaluate, figure, load_model, save_model, train
 from rast_ref.detection.finder import Finder, Sightings
 from rast_ref.detection.pyramid import levels, steps
+from rast_ref.detection.template import Layout
 from rast_ref.detection.weights import learn
 from rast_ref.features.patches import Patches
 from rast_ref.files.images import read_grey
@@ -182,7 +183,12 @@ def test_the_commands_use_a_template_by_default(cli, crops, scene, tmp_path):
     assert "is a picture" in cli("train", *classes, "-o", "objects/0.png", cwd=tmp_path).stderr
 
 
-@pytest.mark.parametrize("options", [{"area": 0}, {"spacing": 1}, {"smallest": 0.01}, {"smallest": 2}, {"points": 0.5}])
+@pytest.mark.parametrize("options", [{"area": 0}, {"smallest": 0.01}, {"smallest": 2}, {"points": 0.5}])
 def test_bad_options_are_named(options):
     with pytest.raises(RastError, match=next(iter(options))):
         Pooled(**options)
+
+
+def test_the_places_lie_as_close_as_the_quality_needs():
+    qualities = POOLED.quality, Bounded(4), Gaussian(5), Bounded(1e-6)
+    assert [Layout.of([(40, 100)], 9000, quality).spacing for quality in qualities] == [12, 5, 8, 3]

@@ -53,3 +53,10 @@ def test_points_are_distinct_ordered_and_inside_the_border():
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_flat_image_has_no_points(dtype):
     assert salient_points(np.full((600, 800), 0.97, dtype), 500).shape == (0, 2)
+
+
+def test_a_floor_leaves_out_faint_points():
+    image = np.zeros((64, 64))
+    image[20, 40], image[44, 12] = 1, 0.05
+    assert [12, 44] in salient_points(image, 50).tolist()
+    assert salient_points(image, 50, floor=0.2).tolist() == [[40, 20]]

@@ -51,7 +51,7 @@ def test_rast_ref_solve_passes_everything(cli, tmp_path):
         ("os.abort()", "crash", "before it finished"),
         ("print('thinking...', flush=True)", "garbage", "thinking..."),
         ("print(flush=True)", "garbage", "0 JSON objects"),
-        ("os.write(1, b'\\xff\\n')", "garbage", "UTF-8"),
+        ("os.write(1, b'\\xff\\n')", "garbage", "utf-8"),
         ("say(id='other')", "garbage", "'other'"),
         ("say(status='optimal', score=float('nan'), upper_bound=3)", "garbage", "score is nan"),
         ("say(status='optimal', score=3, upper_bound=3, parameters={'tx': 5})", "garbage", "ty is missing"),
