@@ -63,7 +63,7 @@ def evaluate(
 
 def _summary(result: "Evaluation", trained_threshold: float | None) -> dict[str, Any]:
     roc = result.roc
-    threshold = roc.balanced_threshold() if trained_threshold is None else trained_threshold
+    threshold = roc.balanced_threshold if trained_threshold is None else trained_threshold
     missed, accepted = result.mistakes(threshold)
     return {
         "equal_error_rate": roc.equal_error_rate,

@@ -81,6 +81,17 @@ def pool(
     return template, seen, Roc.of(*([margins[source] + even for source in sources] for sources in classes))
 
 
+def threshold_of(roc: Roc) -> float:
+    """Balance the two errors, but keep a share of the way from the background's mean score to the objects'.
+
+    That share is larger for few images. They hold no hard background, and the templates that scored them had an image
+    or two fewer than the final one, which lowers every score.
+    """
+    objects, background = (np.average(roc.scores, weights=counts) for counts in (roc.objects, roc.background))
+    share = min(0.25 + 1.5 / min(roc.objects.sum(), roc.background.sum()), 0.75)
+    return max(roc.balanced_threshold, float(background + share * (objects - background)), 0.0)
+
+
 def _turns(objects: list[Source], background: list[Source]) -> Iterator[tuple[str, bool, dict[Source, Numbers]]]:
     """Give each turn's title, whether it is in the last round, and its images with the levels to search."""
     for number, folds in enumerate(FOLDS, 1):

@@ -51,11 +51,12 @@ class Roc:
         """The error where the curve, with its points joined by straight lines, has as many misses as false alarms."""
         return float(np.interp(1, self.false_rate + self.true_rate, self.false_rate))
 
-    def balanced_threshold(self, lift: float = 0) -> float:
+    @property
+    def balanced_threshold(self) -> float:
         """A threshold between the two scores where the worse of the two error rates is least.
 
         It divides their gap as the classes' spreads do. Objects' scores vary far more than the background's, so half
-        way across a wide gap would miss many objects that were not seen. `lift` raises it by that share of the gap.
+        way across a wide gap would miss many objects that were not seen.
         """
         if len(self.scores) == 1:
             return float(self.scores[0])
@@ -64,7 +65,7 @@ class Roc:
         objects, background = (self.scores.repeat(each).std() for each in (self.objects, self.background))
         share = np.clip(background / (objects + background), 0.1, 0.5) if objects and background else 0.5
         high, low = self.scores[best : best + 2]
-        return float(low + min(share + lift, 0.75) * (high - low))
+        return float(low + share * (high - low))
 
     def interval(self) -> tuple[float, float]:
         """Give a 95% confidence interval for the equal error rate.

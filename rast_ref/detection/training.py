@@ -11,7 +11,7 @@ from PIL import Image
 from rast_ref.decisions import Pooled
 from rast_ref.detection.model import Model, Reference, spread
 from rast_ref.detection.per_image import each
-from rast_ref.detection.pooling import pool
+from rast_ref.detection.pooling import pool, threshold_of
 from rast_ref.detection.presets import POOLED
 from rast_ref.detection.roc import Roc
 from rast_ref.detection.running import Run, Store
@@ -29,7 +29,6 @@ from rast_ref.points import Floats
 
 DESCRIPTORS = 400_000  # the codebook is fitted to at most this many, an equal share from each image
 POOLED_DESCRIPTORS = 120_000  # the same for a template, whose images each give a quarter as many
-LIFT = 1.5
 ZOOMS = (1.26, 1.6, 2.0, 0.8)
 
 
@@ -89,12 +88,10 @@ def train(
         layout = Layout.of([samples[source].shape for source in with_object], rule.area, preset.quality)
         template, seen, roc = pool(preset, rule, model.codebook, layout, (with_object, without), run, store)
         placed = (replace(made, seen=seen[source]) for made, source in zip(model.references, chosen, strict=True))
-        # The templates behind these scores had an image or two fewer. With few images, that lowers all of them.
-        threshold = max(roc.balanced_threshold(lift=LIFT / len(with_object)), 0.0)
-        model = replace(model, references=tuple(placed), template=template, threshold=threshold)
+        model = replace(model, references=tuple(placed), template=template, threshold=threshold_of(roc))
     else:
         roc = training_roc(model, fit, with_object, without, run, store)
-        model = replace(model, threshold=roc.balanced_threshold())
+        model = replace(model, threshold=roc.balanced_threshold)
     store.finish()
     return Training(model, len(with_object), len(without), roc, tuple(unreadable))
 

@@ -11,7 +11,9 @@ from PIL import Image
 from rast_ref import RST, Bounded, Gaussian, RastError
 from rast_ref.detection import POOLED, Pooled, Run, detect, evaluate, figure, load_model, save_model, train
 from rast_ref.detection.finder import Finder, Sightings
+from rast_ref.detection.pooling import threshold_of
 from rast_ref.detection.pyramid import levels, steps
+from rast_ref.detection.roc import Roc
 from rast_ref.detection.template import Layout
 from rast_ref.detection.weights import learn
 from rast_ref.features.patches import Patches
@@ -192,3 +194,9 @@ def test_bad_options_are_named(options):
 def test_the_places_lie_as_close_as_the_quality_needs():
     qualities = POOLED.quality, Bounded(4), Gaussian(5), Bounded(1e-6)
     assert [Layout.of([(40, 100)], 9000, quality).spacing for quality in qualities] == [12, 5, 8, 3]
+
+
+def test_one_poor_object_among_few_does_not_drag_the_threshold_down():
+    objects, background = [8, 7, 3], [1, 2, 3]
+    assert threshold_of(Roc.of(objects, background)) == 5
+    assert 3 <= threshold_of(Roc.of(objects * 100, background * 100)) < 3.1

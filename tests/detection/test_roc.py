@@ -41,11 +41,11 @@ def test_no_threshold_beats_the_balanced_one(objects, background):
         return max(np.mean(np.array(objects) <= threshold), np.mean(np.array(background) > threshold))
 
     best = min(map(worse_error, np.arange(-0.5, 7)))
-    assert worse_error(Roc.of(objects, background).balanced_threshold()) == pytest.approx(best)
+    assert worse_error(Roc.of(objects, background).balanced_threshold) == pytest.approx(best)
 
 
 def test_a_wide_gap_is_divided_by_the_spreads():
-    assert Roc.of([120, 300], [10, 30]).balanced_threshold() == pytest.approx(39)
+    assert Roc.of([120, 300], [10, 30]).balanced_threshold == pytest.approx(39)
 
 
 def test_no_mistakes_still_leave_doubt():
