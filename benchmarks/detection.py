@@ -2,7 +2,7 @@
 
     python benchmarks/detection.py DATA features|training|workers|memory
 
-DATA is as for benchmarks/caltech.py. Each measurement takes a minute or so; `workers` needs two idle cores.
+DATA is as for benchmarks/caltech.py. Each measurement takes a few minutes; `workers` needs two idle cores.
 """
 
 import argparse
@@ -46,21 +46,23 @@ def training(data, _):
 
 
 def workers(data, scratch):
-    model = small_model(data, scratch, references=40)
-    (one, _, alone), (two, _, shared) = (evaluation(data, model, 50, jobs) for jobs in (1, 2))
-    print(f"one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f} times as fast; equal scores: {alone == shared}")
+    for preset, references, count in (("paper", 40, 100), ("pooled", 40, 400)):
+        model = small_model(data, scratch, preset, references)
+        (one, _, alone), (two, _, shared) = (evaluation(data, model, count, jobs) for jobs in (1, 2))
+        print(f"{preset}: one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f}x; equal scores: {alone == shared}")
 
 
 def memory(data, scratch):
-    model = small_model(data, scratch, references=2)
-    for copies in (1, 10):  # of the same images, since the hardest single search sets the peak
-        print(f"{30 * copies} images: {evaluation(data, model, 15, 1, copies)[1]:.0f} MB at most")
+    for preset in ("paper", "pooled"):
+        model = small_model(data, scratch, preset, references=2)
+        for count, copies in ((40, 1), (40, 10), (400, 1)):
+            peak = evaluation(data, model, count, 1, copies)[1]
+            print(f"{preset}: {copies} x {2 * count} images, {peak:.0f} MB at most")
 
 
-def small_model(data, scratch, references):
-    rast_ref(
-        data, slice(0, 10 * references, 10), slice(references), "train", "--preset", "paper", "-o", scratch / "model"
-    )
+def small_model(data, scratch, preset, references):
+    options = "--preset", preset, "-o", scratch / "model"
+    rast_ref(data, slice(0, 10 * references, 10), slice(references), "train", *options)
     return scratch / "model"
 
 

@@ -82,7 +82,7 @@ def test_scores_are_not_reused_for_other_images_or_options(model, picture, test_
     assert searches_for(replace(model, codebook=model.codebook | {"mean": np.zeros(225, np.float32)})) == 16
 
 
-def test_a_cluster_survives_a_killed_worker(model, test_folders, expected, searches, tmp_path):
+def test_a_cluster_survives_a_killed_worker(model, pooled, test_folders, expected, searches, tmp_path):
     distributed = pytest.importorskip("distributed")
     (tmp_path / "empty.png").touch()
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50, "local_directory": str(tmp_path)}
@@ -95,6 +95,8 @@ def test_a_cluster_survives_a_killed_worker(model, test_folders, expected, searc
 
         objects = [test_folders[0], tmp_path / "empty.png"]
         result = evaluate(model, objects, test_folders[1], run=Run(scheduler=cluster.scheduler_address, progress=kill))
+        by_template = evaluate(pooled, *test_folders, run=Run(scheduler=cluster.scheduler_address))
+    assert by_template.images == evaluate(pooled, *test_folders).images
     assert (result.images, len(result.unreadable), victims, searches) == (expected, 1, [], [])
 
 
