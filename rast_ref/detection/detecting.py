@@ -108,7 +108,10 @@ def figure(detection: Detection) -> Image.Image:
     original = Frame(frame.width, frame.height, 1.0)
     picture = warp(picture, matrix_in_pixels(np.eye(3), stored, shown), (height, width))
     matrix, boxes = matrix @ matrix_in_pixels(np.eye(3), shown, original), [each.box for each in detection.instances]
-    return triple(picture, image, matrix, detection.location.points, boxes)
+    # Crosses on every point of a dense grid would hide the object.
+    points = detection.location.points
+    spaced = np.unique(points // max(10, max(image.shape) / 70), axis=0, return_index=True)[1]
+    return triple(picture, image, matrix, points[spaced], boxes)
 
 
 def _by_template(model: Model, source: Source, sightings: Sightings, top: int) -> Detection:
