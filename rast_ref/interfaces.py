@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from rast_ref.points import Complexes, Floats, Integers
+from rast_ref.points import Complexes, Floats, Integers, ending_in_one
 
 INTERFACE_VERSION = 1
 
@@ -117,8 +117,7 @@ def matrix_of(family: Family, parameters: Iterable[float]) -> Floats:
     matrix[:, 2] -= matrix[:, :2] @ pivot
     matrix[:2] += np.outer(pivot, matrix[2])
     matrix[:2] += np.outer((tx, ty), matrix[2])
-    matrix /= matrix[2, 2] or 1
-    return matrix
+    return ending_in_one(matrix)
 
 
 @runtime_checkable

@@ -50,9 +50,9 @@ PAPER = Preset(
 )
 
 
-def preset(name: str) -> Preset:
-    """Give the preset that users call `name`."""
-    presets = {"paper": PAPER}
+def preset(name: str, **others: Preset) -> Preset:
+    """Give the preset that users call `name`: the paper's, or one of the `others` that a command offers."""
+    presets = others | {"paper": PAPER}
     if name not in presets:
         raise RastError(f"there is no preset named '{name}': choose from {', '.join(presets)}")
     return presets[name]

@@ -55,6 +55,12 @@ def transform(matrix: Floats, xy: Floats) -> Floats:
     return np.stack([u / w, v / w], axis=-1)
 
 
+def ending_in_one(matrix: Floats) -> Floats:
+    """Give the usual multiple of a projective matrix."""
+    scaled: Floats = matrix / (matrix[2, 2] or 1)
+    return scaled
+
+
 def _array(values: ArrayLike, name: str) -> NDArray[Any]:
     if isinstance(values, np.ma.MaskedArray) and np.ma.getmaskarray(values).any():
         raise RastError(f"{name} has masked values: remove those points")

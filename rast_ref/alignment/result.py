@@ -8,16 +8,10 @@ import numpy as np
 
 from rast_ref.alignment.searches import Problem
 from rast_ref.interfaces import Family
-from rast_ref.points import Floats, Integers, transform
+from rast_ref.points import Floats, Integers, ending_in_one, transform
 from rast_ref.search import Match
 
 Verdict = Literal["found", "no_match", "gave_up", "ambiguous", "undetermined"]
-
-
-def ending_in_one(matrix: Floats) -> Floats:
-    """Give the usual multiple of a projective matrix."""
-    scaled: Floats = matrix / (matrix[2, 2] or 1)
-    return scaled
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,11 +11,11 @@ from rast_ref.alignment.fitting import local_scale
 from rast_ref.alignment.hunt import Hunt
 from rast_ref.alignment.judge import FEWEST, Pose
 from rast_ref.alignment.options import Options
-from rast_ref.alignment.result import Alignment, Rival, Verdict, ending_in_one
+from rast_ref.alignment.result import Alignment, Rival, Verdict
 from rast_ref.alignment.searches import Problem, Search
 from rast_ref.alignment.task import Task
 from rast_ref.families import RST, matrix_of
-from rast_ref.points import Floats, Integers, transform
+from rast_ref.points import Floats, Integers, ending_in_one, transform
 
 CLOSE = 0.5  # a rival is close if it pairs this share as many points
 

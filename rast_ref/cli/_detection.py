@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from rast_ref.cli._outputs import tell
 from rast_ref.cli._shared import plugin_options
-from rast_ref.errors import RastError, printable
+from rast_ref.errors import RastError
 
 if TYPE_CHECKING:
     from rast_ref.detection import Run, Unreadable
@@ -92,7 +93,7 @@ def report_unreadable(unreadable: Iterable["Unreadable"]) -> None:
 
 
 def warn(message: str) -> None:
-    print(f"rast-ref: {printable(message)}", file=sys.stderr)
+    tell(f"rast-ref: {message}")
 
 
 def print_json(result: object) -> None:

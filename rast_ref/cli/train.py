@@ -36,7 +36,6 @@ def train(
 ) -> None:
     """Learn to detect an object from images that show it, and images that do not."""
     from rast_ref import detection, pipeline
-    from rast_ref.detection import presets
 
     sets_search = any(setting.strip().startswith(("family.", "quality.")) for setting in settings or [])
     if matcher and (family or quality or sets_search):
@@ -44,7 +43,7 @@ def train(
     shared.require_writable(output)
     registry = load_registry()
     names = {"feature": feature, "quantizer": quantizer, "family": family, "quality": quality, "matcher": matcher}
-    plugins = shared.build_plugins(registry, vars(presets.preset(preset)), names, settings)
+    plugins = shared.build_plugins(registry, vars(pipeline.preset(preset, pooled=detection.POOLED)), names, settings)
     compare = plugins.pop("matcher", None)
     with shared.running(jobs, scheduler, state) as run:
         trained = detection.train(

@@ -129,7 +129,7 @@ def _template(entry: Any, arrays: Mapping[str, NDArray[Any]], preset: Preset) ->
 def _reference(entry: Any, arrays: Mapping[str, NDArray[Any]], prefix: str, is_pooled: bool) -> Reference:
     points = Points(arrays[prefix + "xy"], arrays[prefix + "labels"], arrays.get(prefix + "weights"))
     seen = Seen(arrays[prefix + "pose"], _keys(arrays[prefix + "window"])) if is_pooled else None
-    if seen and not np.isfinite(np.linalg.inv(seen.pose) + np.eye(3)).all():
+    if seen and not (seen.pose.shape == (3, 3) and np.isfinite(np.linalg.inv(seen.pose)).all()):
         raise ValueError(seen)
     frame, png = _positive(Frame(**entry["frame"])), arrays[prefix + "png"].tobytes()
     return Reference(str(entry["name"]), str(entry["digest"]), frame, points, png, seen)

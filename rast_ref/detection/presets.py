@@ -1,10 +1,9 @@
-"""The detector's presets, by the names that users type."""
+"""The detector's default preset."""
 
 from rast_ref.decisions import Pooled
-from rast_ref.errors import RastError
 from rast_ref.families import RST
 from rast_ref.features.grid import GradientGrid
-from rast_ref.pipeline import PAPER, Preset
+from rast_ref.pipeline import Preset
 from rast_ref.qualities import Bounded
 from rast_ref.quantizers.lbg import LBG
 
@@ -15,10 +14,3 @@ POOLED = Preset(
     Bounded(9.2),  # no three points of the feature's grid lie on a circle of this radius, so ties are rare
     Pooled(),
 )
-
-
-def preset(name: str) -> Preset:
-    presets = {"pooled": POOLED, "paper": PAPER}
-    if name not in presets:
-        raise RastError(f"there is no preset named '{name}': choose from {', '.join(presets)}")
-    return presets[name]
