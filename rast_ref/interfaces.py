@@ -15,6 +15,9 @@ from rast_ref.points import Complexes, Floats, Integers, ending_in_one
 
 INTERFACE_VERSION = 1
 
+SINGLE_ROUNDING = 4e-6
+"""The error allowed to a linear family that works in single precision, as a share of the largest coordinate."""
+
 Range = float | tuple[float, float]
 """(low, high), or one number to fix the parameter."""
 
@@ -143,6 +146,8 @@ class FeatureSet:
     size: tuple[float, float]  # the width and height of the frame, from (0, 0), that holds the points
     descriptors: Floats | None = None  # (n, d)
     labels: Integers | None = None  # (n,) words from 0 up
+    angles: Floats | None = None  # (n,) radians, if the features turn with the image
+    scales: Floats | None = None  # (n,) in the units of xy, if the features grow with the image
 
 
 @dataclass(frozen=True, eq=False)

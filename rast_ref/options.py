@@ -1,5 +1,6 @@
 """Check the numbers that users give as options."""
 
+import math
 from numbers import Integral, Real
 
 from rast_ref.errors import RastError
@@ -17,3 +18,12 @@ def require_share(name: str, value: object, zero: bool = True) -> None:
     """Refuse anything but a number from 0 to 1."""
     if not (isinstance(value, Real) and 0 <= float(value) <= 1 and (zero or value)):
         raise RastError(f"{name} is {value!r}: give a number {'from 0 to' if zero else 'above 0, and at most'} 1")
+
+
+def limit(name: str, value: object, zero: bool = True) -> float:
+    """Read a limit, such as a number of seconds. None is no limit."""
+    if value is None:
+        return math.inf
+    if not isinstance(value, Real) or not (float(value) > 0 or (zero and value == 0)):
+        raise RastError(f"{name} is {value!r}: give a number {'of 0 or more' if zero else 'above 0'}")
+    return float(value)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rast_ref.errors import RastError
+from rast_ref.errors import RastError, naming
 
 Floats = NDArray[np.floating[Any]]
 Complexes = NDArray[np.complexfloating[Any, Any]]
@@ -21,12 +21,21 @@ class Points:
     xy: (n, 2) coordinates.
     labels: (n,) numbers or strings, or (n, k) for k labels a point. Two points may match when they share a label.
     weights: (n,) what each point adds to the score when it is in the reference; 1 by default.
+    angles: (n,) radians, the direction in which each point runs. They count only with an `angle_tolerance`.
+    tolerances: (n,) factors above 0, for reference points. A pair scores `quality(distance / factor)`.
 
     >>> len(Points([(0, 0), (3, 4)], labels=["a", "b"]))
     2
     """
 
-    def __init__(self, xy: ArrayLike, labels: ArrayLike | None = None, weights: ArrayLike | None = None) -> None:
+    def __init__(
+        self,
+        xy: ArrayLike,
+        labels: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        angles: ArrayLike | None = None,
+        tolerances: ArrayLike | None = None,
+    ) -> None:
         self.xy = _numbers(xy, "xy")
         if self.xy.shape == (0,):
             self.xy = self.xy.reshape(0, 2)
@@ -34,13 +43,25 @@ class Points:
             raise RastError(f"xy has shape {self.xy.shape}: give one row (x, y) for each point, shape (n, 2)")
         self.labels = None if labels is None else _labels(labels, len(self))
         self.weights = None if weights is None else _weights(weights, len(self))
+        self.angles = None if angles is None else _one_each(angles, "angle", len(self))
+        self.tolerances = None if tolerances is None else _tolerances(tolerances, len(self))
 
     def __len__(self) -> int:
         return len(self.xy)
 
     def __repr__(self) -> str:
-        extras = [name for name in ("labels", "weights") if getattr(self, name) is not None]
+        extras = [name for name, values in vars(self).items() if name != "xy" and values is not None]
         return f"<{len(self)} Points{' with ' if extras else ''}{' and '.join(extras)}>"
+
+    def subset(self, which: Integers | Booleans | slice) -> "Points":
+        """Give some of the points, each with its label, weight, angle and tolerance."""
+        return Points(**{name: values[which] for name, values in vars(self).items() if values is not None})
+
+
+def as_points(given: Points | ArrayLike, name: str) -> Points:
+    """Accept a plain (n, 2) array in place of Points. An error starts with `name`."""
+    with naming(name):
+        return given if isinstance(given, Points) else Points(given)
 
 
 def as_complex(xy: Floats) -> Complexes:
@@ -99,10 +120,23 @@ def _labels(values: ArrayLike, count: int) -> NDArray[Any]:
     return labels
 
 
+def _one_each(values: ArrayLike, noun: str, count: int) -> Floats:
+    numbers = _numbers(values, f"{noun}s")
+    if numbers.shape != (count,):
+        raise RastError(f"{noun}s has shape {numbers.shape}: give one {noun} for each of {count} points")
+    return numbers
+
+
 def _weights(values: ArrayLike, count: int) -> Floats:
-    weights = _numbers(values, "weights")
-    if weights.shape != (count,):
-        raise RastError(f"weights has shape {weights.shape}: give one weight for each of {count} points")
+    weights = _one_each(values, "weight", count)
     if (weights < 0).any():
         raise RastError(f"weights is negative in row {np.argmax(weights < 0)}: give weights of 0 or more")
     return weights
+
+
+def _tolerances(values: ArrayLike, count: int) -> Floats:
+    tolerances = _one_each(values, "tolerance", count)
+    if (too_small := tolerances < 1 / LARGEST).any():
+        row = too_small.argmax()
+        raise RastError(f"tolerances is {tolerances[row]:g} in row {row}: give factors above 0")
+    return tolerances

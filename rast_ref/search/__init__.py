@@ -1,6 +1,23 @@
-"""The branch-and-bound search. Read problem.py, boxes.py, bounds.py and textbook.py first, in that order."""
+"""The branch-and-bound search. Read problem.py and then textbook.py; fast/ gives the same answers sooner."""
 
-from rast_ref.search.api import best_matches, match, match_many
-from rast_ref.search.result import Match
+from rast_ref.search.api import evaluate, match, match_many, score
+from rast_ref.search.candidates import TooManyPairs, candidate_pairs
+from rast_ref.search.problem import Count, Problem, reaches
+from rast_ref.search.result import Match, Status
+from rast_ref.search.successive import SuccessiveMatches, best_matches
 
-__all__ = ["Match", "best_matches", "match", "match_many"]
+__all__ = [
+    "Count",
+    "Match",
+    "Problem",
+    "Status",
+    "SuccessiveMatches",
+    "TooManyPairs",
+    "best_matches",
+    "candidate_pairs",
+    "evaluate",
+    "match",
+    "match_many",
+    "reaches",
+    "score",
+]

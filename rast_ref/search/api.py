@@ -1,4 +1,4 @@
-"""`match`, `best_matches` and `match_many`: check the arguments, and run a loop."""
+"""`match`, `match_many` and `score`: check the arguments, and run a loop."""
 
 import dataclasses
 import math
@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from rast_ref.errors import RastError, naming
 from rast_ref.families import RST
 from rast_ref.interfaces import Family, Quality
-from rast_ref.options import require_whole
-from rast_ref.points import Points
+from rast_ref.options import limit
+from rast_ref.points import Integers, Points, as_points
 from rast_ref.search.batched import batched
 from rast_ref.search.candidates import candidate_pairs
 from rast_ref.search.problem import Count, Problem
@@ -36,6 +36,8 @@ def match(
     min_score: float = 1,
     candidates: ArrayLike | None = None,
     count: Count = "reference",
+    angle_tolerance: float | None = None,
+    undirected: bool = False,
     method: Literal["batched", "textbook"] = "batched",
     accuracy: float | None = None,
     gap: float = 0.01,
@@ -53,6 +55,8 @@ def match(
     min_score: report nothing that scores less. A higher one is faster.
     candidates: (k, 2) index pairs that may match, instead of those with equal labels.
     count: "reference" sums over reference points; "distinct" takes the smaller of that and the sum over scene points.
+    angle_tolerance: radians. A pair counts only if its mapped direction is this near to its partner's.
+    undirected: compare directions modulo pi, as for lines.
     method: "batched" is fast; "textbook" takes one box at a time.
     accuracy: boxes that move no point further than this are not split; by default 1/2000 of the quality's reach.
     gap: for a smooth quality, a score within this share of the bound is optimal.
@@ -67,9 +71,7 @@ def match(
     (3.0, 'optimal', [[0, 0], [1, 2], [2, 3]])
     """
     started = time.monotonic()
-    reference, scene = as_points(reference, "the reference"), as_points(scene, "the scene")
     family, quality = _family(family), _quality(quality)
-    _choose("count", count, "reference", "distinct")
     _choose("method", method, "batched", "textbook")
     if not isinstance(min_score, Real) or not math.isfinite(min_score):
         raise RastError(f"min_score is {min_score!r}: give a finite number")
@@ -78,16 +80,17 @@ def match(
     for name, given in (("stop", stop), ("trace", trace)):
         if given is not None and not callable(given):
             raise RastError(f"{name} is {given!r}: give a function")
-    memory = _limit("max_memory", max_memory)
-    i, j = candidate_pairs(reference, scene, candidates, memory / BYTES_PER_PAIR)
-    problem = Problem(reference, scene, i, j, family, quality, count)
+    memory = limit("max_memory", max_memory)
+    problem = _problem(reference, scene, family, quality, candidates, count, angle_tolerance, undirected, memory)
+    if angle_tolerance is not None or problem.reference.tolerances is not None:
+        raise RastError("match does not take directions or tolerances yet")
     limits = Limits(
         min_score=float(min_score),
-        accuracy=quality.reach / 2000 if accuracy is None else _limit("accuracy", accuracy, zero=False),
+        accuracy=quality.reach / 2000 if accuracy is None else limit("accuracy", accuracy, zero=False),
         gap=float(gap),
-        max_boxes=_limit("max_boxes", max_boxes),
-        max_tests=_limit("max_tests", max_tests),
-        deadline=started + _limit("time_limit", time_limit),
+        max_boxes=limit("max_boxes", max_boxes),
+        max_tests=limit("max_tests", max_tests),
+        deadline=started + limit("time_limit", time_limit),
         memory=memory,
         stop=stop,
     )
@@ -105,30 +108,57 @@ def match(
     return dataclasses.replace(found, upper_bound=record.score) if is_fixed else found
 
 
-def best_matches(
-    reference: Points | ArrayLike, scene: Points | ArrayLike, k: int, *args: Any, **options: Any
-) -> list[Match]:
-    """Find up to k matches, each the best once the scene points in the pairs of the earlier ones are removed.
+def score(
+    reference: Points | ArrayLike, scene: Points | ArrayLike, matrix: ArrayLike, quality: Quality, **rules: Any
+) -> float:
+    """Give the score that one 3x3 matrix attains.
 
-    The other arguments are those of `match`. `time_limit` covers the whole call, and the other limits each search.
-    The list ends early when no more reach `min_score`. If that could not be proved, its last Match has no matrix.
+    The rules for pairs are those of `match`: `candidates`, `count`, `angle_tolerance` and `undirected`.
+
+    >>> from rast_ref import Bounded
+    >>> score([(0, 0), (10, 0)], [(3, 0), (50, 3)], [[1, 0, 3], [0, 1, 0], [0, 0, 1]], Bounded(0.1))
+    1.0
     """
-    require_whole("k", k, 1)
+    return evaluate(reference, scene, matrix, quality, **rules)[0]
+
+
+def evaluate(
+    reference: Points | ArrayLike,
+    scene: Points | ArrayLike,
+    matrix: ArrayLike,
+    quality: Quality,
+    *,
+    candidates: ArrayLike | None = None,
+    count: Count = "reference",
+    angle_tolerance: float | None = None,
+    undirected: bool = False,
+) -> tuple[float, Integers]:
+    """Give the `score` of a matrix, and its pairs as `Match.pairs` has them."""
+    rules = candidates, count, angle_tolerance, undirected
+    problem = _problem(reference, scene, RST(), _quality(quality), *rules, math.inf)
+    with np.errstate(divide="ignore", invalid="ignore"):  # a point on a homography's horizon matches nothing
+        return problem.evaluate(_matrix(matrix, is_affine=angle_tolerance is not None))
+
+
+def _problem(
+    reference: Points | ArrayLike,
+    scene: Points | ArrayLike,
+    family: Family,
+    quality: Quality,
+    candidates: ArrayLike | None,
+    count: Count,
+    angle_tolerance: float | None,
+    undirected: bool,
+    memory: float,
+) -> Problem:
     reference, scene = as_points(reference, "the reference"), as_points(scene, "the scene")
-    deadline = time.monotonic() + _limit("time_limit", options.pop("time_limit", None))
-    most = _limit("max_memory", options.get("max_memory", MAX_MEMORY)) / BYTES_PER_PAIR
-    pairs = np.column_stack(candidate_pairs(reference, scene, options.pop("candidates", None), most))
-    matches: list[Match] = []
-    while len(matches) < k:
-        found = match(
-            reference, scene, *args, candidates=pairs, time_limit=max(deadline - time.monotonic(), 0), **options
-        )
-        if found.status != "no_match":
-            matches.append(found)
-        if not len(found.pairs):
-            break
-        pairs = pairs[~np.isin(pairs[:, 1], found.pairs[:, 1])]
-    return matches
+    _choose("count", count, "reference", "distinct")
+    i, j = candidate_pairs(reference, scene, candidates, memory / BYTES_PER_PAIR)
+    return Problem(reference, scene, i, j, family, quality, count, angle_tolerance, undirected)
+
+
+def _matrix(given: ArrayLike, is_affine: bool) -> Any:
+    return np.asarray(given, float)
 
 
 def match_many(
@@ -152,11 +182,6 @@ def _numbered(number: int, problem: Any, args: tuple[Any, ...], options: dict[st
         return match(problem[0], problem[1], *args, **options)
 
 
-def as_points(given: Points | ArrayLike, name: str) -> Points:
-    with naming(name):
-        return given if isinstance(given, Points) else Points(given)
-
-
 def _family(given: Any) -> Family:
     if given is None:
         return RST()
@@ -176,11 +201,3 @@ def _quality(given: Any) -> Quality:
 def _choose(name: str, given: object, *choices: str) -> None:
     if given not in choices:
         raise RastError(f"{name} is {given!r}: give {' or '.join(map(repr, choices))}")
-
-
-def _limit(name: str, given: object, zero: bool = True) -> float:
-    if given is None:
-        return math.inf
-    if not isinstance(given, Real) or not (float(given) > 0 or (zero and given == 0)):
-        raise RastError(f"{name} is {given!r}: give a number {'of 0 or more' if zero else 'above 0'}")
-    return float(given)

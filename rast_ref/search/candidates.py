@@ -15,7 +15,7 @@ class TooManyPairs(RastError):
 
 
 def candidate_pairs(
-    reference: Points, scene: Points, given: ArrayLike | None, most: float
+    reference: Points, scene: Points, given: ArrayLike | None = None, most: float = np.inf
 ) -> tuple[Integers, Integers]:
     """Give indices i into the reference and j into the scene, each pair once, sorted by i and then j.
 

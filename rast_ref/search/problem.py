@@ -21,6 +21,13 @@ from rast_ref.points import Floats, Integers, Points, as_complex, transform
 from rast_ref.search.ragged import opens_run
 
 Count = Literal["reference", "distinct"]
+SUM_ROUNDING = 1e-12  # sums of weights that differ by less than this share are equal
+ANGLE_ROUNDING = 1e-12  # radians: angles that differ by less are equal
+
+
+def reaches(score: float, target: float) -> bool:
+    """Is a score at least the target? Ten weights of 0.1 reach 1, although their sum in floating point is less."""
+    return score >= target - SUM_ROUNDING * abs(target)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +39,8 @@ class Problem:
     family: Family
     quality: Quality
     count: Count
+    angle_tolerance: float | None = None
+    undirected: bool = False
 
     @cached_property
     def is_flat(self) -> bool:
@@ -79,7 +88,15 @@ class Problem:
     def _within_reach(self, matrix: Floats) -> tuple[Integers, Floats]:
         error = as_complex(transform(matrix, self.reference.xy))[self.i]
         error -= as_complex(self.scene.xy)[self.j]
+        if self.reference.tolerances is not None:
+            error /= self.reference.tolerances[self.i]
         pair = (np.abs(error) <= self.quality.reach * (1 + 1e-9)).nonzero()[0]
         distance = np.hypot(error.real[pair], error.imag[pair])  # slower than abs, but rounds alike on all machines
         scoring = self.quality(distance) > 0
+        if self.angle_tolerance is not None and self.reference.angles is not None and self.scene.angles is not None:
+            angles = self.reference.angles[self.i[pair]]
+            x, y = matrix[:2, :2] / matrix[2, 2] @ [np.cos(angles), np.sin(angles)]
+            period = np.pi if self.undirected else 2 * np.pi
+            turn = (np.arctan2(y, x) - self.scene.angles[self.j[pair]]) % period
+            scoring &= np.minimum(turn, period - turn) <= self.angle_tolerance + ANGLE_ROUNDING
         return pair[scoring], distance[scoring]

@@ -10,11 +10,9 @@ import numpy as np
 from rast_ref.errors import RastError
 from rast_ref.interfaces import matrix_of
 from rast_ref.points import Booleans, Floats
-from rast_ref.search.problem import Problem
+from rast_ref.search.problem import SUM_ROUNDING, Problem, reaches
 from rast_ref.search.result import Match, Status
 from rast_ref.search.space import Space
-
-SUM_ROUNDING = 1e-12  # sums of weights that differ by less than this share are equal
 
 
 @dataclass(frozen=True)
@@ -125,7 +123,7 @@ class Record:
                 family = type(problem.family).__name__
                 raise RastError(f"{family}'s matrix disagrees with its regions: run `rast-ref plugins check` on it")
             self.keep(self.parameters, score)
-        found = score >= self.limits.min_score
+        found = reaches(score, self.limits.min_score)
         undecided = max(self.aside_bound, self.stopped_bound)
         status: Status = "optimal" if found else "no_match"
         if undecided > self.floor:

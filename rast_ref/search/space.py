@@ -14,13 +14,12 @@ from functools import cached_property
 
 import numpy as np
 
-from rast_ref.interfaces import Region
+from rast_ref.interfaces import SINGLE_ROUNDING, Region
 from rast_ref.points import Booleans, Complexes, Floats, Integers, as_complex
 from rast_ref.search.boxes import Boxes, part_centres
 from rast_ref.search.problem import Problem
 
 DOUBLE_ROUNDING = 1e-13  # of the largest coordinate: hundreds of float64 roundings
-SINGLE_ROUNDING = 4e-6  # of the largest local coordinate: dozens of float32 roundings
 STRAY = 10  # a point this many times further from the anchor than nine in ten is a stray
 NORMALS = np.exp(2j * np.pi * np.arange(12) / 12)
 

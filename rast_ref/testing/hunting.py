@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from rast_ref.interfaces import Family
+from rast_ref.interfaces import SINGLE_ROUNDING, Family
 from rast_ref.points import Complexes, Floats
-from rast_ref.search.space import SINGLE_ROUNDING
 from rast_ref.testing.ground import ROUNDING, Ground, variants, warped
 from rast_ref.testing.promises import BrokenPromise, require_array
 

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rast_ref.interfaces import Family
-from rast_ref.search.space import SINGLE_ROUNDING
+from rast_ref.interfaces import SINGLE_ROUNDING, Family
 from rast_ref.testing.ground import ROUNDING, Ground, variants, warped
 from rast_ref.testing.hunting import require_sound
 from rast_ref.testing.promises import NotPromised, require, require_array
