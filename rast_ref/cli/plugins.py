@@ -2,8 +2,10 @@
 
 import dataclasses
 import json
+import re
 import shlex
 import sys
+import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -89,6 +91,29 @@ def new(
     # The pip of another environment would look for rast-ref in a package index.
     print("   ", shlex.join([sys.executable, "-m", "pip", "install", "-e", str(module.parent.absolute())]))
     print(f"    rast-ref plugins check {name}")
+
+
+def blame(error: Exception) -> str | None:
+    """Name the installed plugin that an error passed through last, if any, and the line of its code."""
+    from rast_ref.registry import Registry
+
+    outsiders = [plugin for plugin in Registry().plugins.values() if plugin.provider != "rast-ref"]
+    # The traceback from a worker process survives only as text.
+    places = re.findall(r'File "(.*)", line (\d+)', "".join(traceback.format_exception(error)))
+    for file, line in reversed(places):
+        if culprits := [plugin for plugin in outsiders if file in _source_files(plugin.cls)]:
+            names = " or ".join(f"the {plugin.kind} '{plugin.name}'" for plugin in culprits)
+            return (
+                f"{names} from {culprits[0].provider} raised {type(error).__name__} at {file}:{line}: "
+                f"{' '.join(str(error).split())}; test it with `rast-ref plugins check {culprits[0].name}`"
+            )
+    return None
+
+
+def _source_files(cls: type) -> list[str | None]:
+    """Give the files that define a class and its bases, other than ours."""
+    modules = [base.__module__ for base in cls.__mro__ if not base.__module__.startswith("rast_ref.")]
+    return [getattr(sys.modules.get(module), "__file__", None) for module in modules]
 
 
 def _default(option: "Option") -> Any:
