@@ -43,7 +43,7 @@ class Preset:
 
 
 PAPER = Preset(
-    Patches(height=225, points=500, sizes=(7, 11, 21, 31), side=15),
+    Patches(height=225, points=500, sizes=(7, 11, 21, 31), side=15, floor=0.124),  # 1,730 patches on average
     LBG(dimensions=40, dropped=1, clusters=2048, labels_per_descriptor=1),
     RST(tx=(-200, 200), ty=(-100, 100), angle=(-0.1, 0.1), scale=(0.8, 1.2)),
     Bounded(4.0),
