@@ -19,7 +19,16 @@ from rast_ref.interfaces import INTERFACE_VERSION, RADIANS, Family, Feature, Mat
 
 GROUP = "rast_ref"
 KINDS = {"feature": Feature, "quantizer": Quantizer, "family": Family, "quality": Quality, "matcher": Matcher}
-BUILT_IN = ("features.patches", "features.grid", "features.blobs", "quantizers.lbg", "families", "qualities", "matcher")
+BUILT_IN = (
+    "features.patches",
+    "features.grid",
+    "features.blobs",
+    "features.edges",
+    "quantizers.lbg",
+    "families",
+    "qualities",
+    "matcher",
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -142,9 +151,10 @@ class Registry:
 
     def _check(self, plugin: Plugin) -> None:
         if other := self.plugins.get((plugin.kind, plugin.name)):
-            raise RastError(
-                f"the {plugin.kind} name '{plugin.name}' is taken by {other.provider}: rename or remove one"
-            )
+            step = "rename or remove one"
+            if other.provider == "rast-ref":
+                step = f"the built-in one is used, so run `pip uninstall {plugin.provider}`, or rename the plugin's"
+            raise RastError(f"the {plugin.kind} name '{plugin.name}' is taken by {other.provider}: {step}")
         if not (isinstance(plugin.name, str) and plugin.name):
             raise RastError(f"a {plugin.kind} is named {plugin.name!r}: its hook must return {{name: class}}")
         if not (isinstance(plugin.cls, type) and dataclasses.is_dataclass(plugin.cls)):

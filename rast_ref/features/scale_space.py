@@ -29,7 +29,7 @@ class ScaleSpace:
         self.zoom = zoom
         scales = FIRST_SCALE * 2 ** (np.arange(STEPS + 3) / STEPS)
         present = min(CAMERA_BLUR * max(zoom, 1), FIRST_SCALE - 0.1)
-        first = blur(_resized(image, zoom), math.sqrt(FIRST_SCALE**2 - present**2))
+        first = blur(resized(image, zoom), math.sqrt(FIRST_SCALE**2 - present**2))
         self.octaves: list[Floats] = []
         while not self.octaves or min(first.shape) >= SMALLEST:
             levels = np.empty((len(scales), *first.shape), np.float32)
@@ -82,8 +82,10 @@ def blur(image: Floats, sigma: float) -> Floats:
     return across.reshape(len(down), -1)[: image.shape[0], : image.shape[1]]
 
 
-def _resized(image: Floats, zoom: float) -> Floats:
+def resized(image: Floats, zoom: float) -> Floats:
     """Resample with exactly the same zoom both ways, giving up less than one new pixel at the far edges."""
+    if zoom == 1:
+        return np.asarray(image, np.float32)
     picture = Image.fromarray(np.asarray(image, np.float32))
     width, height = (max(1, int(size * zoom)) for size in picture.size)
     box = (0, 0, min(width / zoom, picture.width), min(height / zoom, picture.height))
