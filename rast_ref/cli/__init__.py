@@ -4,12 +4,15 @@ import importlib
 import io
 import os
 import pkgutil
+import signal
 import sys
+import traceback
 from contextlib import suppress
 from typing import Annotated, NoReturn
 
 import typer
 
+from rast_ref.cli.plugins import blame
 from rast_ref.errors import RastError, printable
 
 CLOSED_PIPE = 141  # what a shell gives for any program whose reader has gone
@@ -34,7 +37,10 @@ def _root(version: Annotated[bool, typer.Option("--version", help="Show the vers
 
 
 def main() -> None:
-    """Exit with 0 for success, 1 for no match or a failed check, and 2 for bad input or a failure to write."""
+    """Exit with 0 for success, 1 for no match or a failed check, and 2 for bad input or any other error."""
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):  # unwind as Ctrl-C does, so that child processes are ended
+        if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:  # nohup must keep working
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may hold anything
     try:
@@ -54,7 +60,9 @@ def main() -> None:
         _abandon(2, "there is not enough memory: give smaller inputs")
     except OSError as error:
         advice = f"check the path {error.filename}" if error.filename else "check where the output goes"
-        _abandon(2, f"{error.strerror or error}: {advice}")
+        _abandon(2, blame(error) or f"{error.strerror or error}: {advice}")
+    except Exception as error:  # Python's own status for a crash is 1, which would say that there is no match
+        _abandon(2, blame(error) or traceback.format_exc())
 
 
 def _abandon(status: int, message: str = "") -> NoReturn:
