@@ -88,7 +88,7 @@ def _is_plain(value: object) -> bool:
 
 
 def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
-    """Give the arrays and numbers inside a value, each with the way to it."""
+    """Give the arrays and numbers inside a value, each with its path of attributes and keys."""
     if dataclasses.is_dataclass(value):
         parts = {f".{name}": part for name, part in vars(value).items()}
     elif isinstance(value, Mapping | tuple):

@@ -10,20 +10,20 @@ from rast_ref.points import Complexes, Floats, Integers, Points, transform
 from rast_ref.qualities import Bounded
 from rast_ref.search import match
 from rast_ref.testing import linear
-from rast_ref.testing.ground import ROUNDING, Ground, variants, warped
-from rast_ref.testing.hunting import require_sound
+from rast_ref.testing.counterexamples import require_sound
 from rast_ref.testing.promises import BrokenPromise, Call, require, require_array
+from rast_ref.testing.sampling import ROUNDING, Sampler, variants, warped
 
 
 def calls(family: Family) -> Iterator[Call]:
-    ground = Ground(family)
+    sampler = Sampler(family)
     for _ in range(2):
-        centres, half = _boxes(ground, 3)
+        centres, half = _boxes(sampler, 3)
         yield "warp_matrix", (centres[:, 0].copy(),)
-        yield "enclose", (centres, half, np.arange(3).repeat(4), ground.points(12))
+        yield "enclose", (centres, half, np.arange(3).repeat(4), sampler.points(12))
         if linear.has_shapes_taking(family):
-            z = ground.points(12)
-            yield "shapes_taking", (z, warped(family, centres[:, 0], z), ground.extent / 100)
+            z = sampler.points(12)
+            yield "shapes_taking", (z, warped(family, centres[:, 0], z), sampler.extent / 100)
 
 
 def ranges_are_ordered(family: Family) -> None:
@@ -37,9 +37,9 @@ def ranges_are_ordered(family: Family) -> None:
 
 def arrays_have_their_shapes(family: Family) -> None:
     """A matrix is 3x3. A region has the shape to which `box` and `z` broadcast, even an empty one."""
-    ground = Ground(family)
-    require_array("the matrix", family.warp_matrix(ground.middle), (3, 3))
-    for centres, half, box, z in _batches(ground):
+    sampler = Sampler(family)
+    require_array("the matrix", family.warp_matrix(sampler.middle), (3, 3))
+    for centres, half, box, z in _batches(sampler):
         size = np.broadcast_shapes(box.shape, z.shape)
         region, given = family.enclose(centres, half, box, z), f"for box {box.shape} and z {z.shape}, the"
         require(isinstance(region, Region), f"enclose gave a {type(region).__name__}, not a Region")
@@ -52,7 +52,7 @@ def arrays_have_their_shapes(family: Family) -> None:
 def position_is_exact(family: Family) -> None:
     """A region's position is where the matrix of the box's centre puts the point."""
     for variant in variants(family):
-        for z, centre, _, region in _entries(Ground(variant)):
+        for z, centre, _, region in _entries(Sampler(variant)):
             true = warped(variant, centre, z)
             if not np.abs(true - region.position) <= ROUNDING * (np.abs(z) + np.abs(true)):
                 raise BrokenPromise(
@@ -64,9 +64,9 @@ def position_is_exact(family: Family) -> None:
 def bound_is_sound(family: Family) -> None:
     """Every shape in a box puts a point inside the region that `enclose` gave."""
     require_sound(family)
-    ground = Ground(family)
-    for z, centre, half, region in _entries(ground):  # the hunt asks about one box at a time
-        u = ground.random.choice([-1.0, 1.0], len(half))
+    sampler = Sampler(family)
+    for z, centre, half, region in _entries(sampler):  # require_sound passes only one box in each call
+        u = sampler.random.choice([-1.0, 1.0], len(half))
         true = warped(family, centre + u * half, z)
         miss = np.abs(true - region.position - u @ region.moves).item()
         require(
@@ -78,9 +78,9 @@ def bound_is_sound(family: Family) -> None:
 
 def bound_tightens(family: Family) -> None:
     """A region shrinks to a point as its box does, so that the search can end."""
-    ground = Ground(family)
+    sampler = Sampler(family)
     for _ in range(20):
-        (centre, half), z = ground.box(), ground.points(8)
+        (centre, half), z = sampler.box(), sampler.points(8)
         whole = family.enclose(centre[:, None], half, np.zeros(8, np.intp), z)
         for share in (1e-2, 1e-4, 1e-6, 0):
             radius = family.enclose(centre[:, None], half * share, np.zeros(8, np.intp), z).radius()
@@ -95,14 +95,29 @@ def bound_tightens(family: Family) -> None:
 
 def search_keeps_a_planted_match(family: Family) -> None:
     """The search runs, and never bounds the score below what a planted transformation attains."""
-    ground = Ground(family)
-    size, labels = min(ground.extent, 100.0) / 2, np.arange(8)
+    _search_planted(family, angle_tolerance=None)
+
+
+def search_keeps_planted_directions(family: Family) -> None:
+    """With `linear = True`, it also keeps a planted match of points with directions and tolerances."""
+    linear.require_linear(family)
+    _search_planted(family, angle_tolerance=0.05)
+
+
+def _search_planted(family: Family, angle_tolerance: float | None) -> None:
+    sampler = Sampler(family)
+    size, labels = min(sampler.extent, 100.0) / 2, np.arange(8)
     for _ in range(3):
         shift = [np.clip(0.3 * size, *family.ranges[name]) for name in ("tx", "ty")]
-        parameters = [*shift, *ground.box()[0]]
-        xy = family.pivot + ground.random.uniform(-size, size, (8, 2))
-        scene = transform(matrix_of(family, parameters), xy)
-        found = match(Points(xy, labels), Points(scene, labels), family, Bounded(size / 50), max_tests=500_000)
+        parameters = [*shift, *sampler.box()[0]]
+        matrix, xy = matrix_of(family, parameters), family.pivot + sampler.random.uniform(-size, size, (8, 2))
+        reference, scene = Points(xy, labels), Points(transform(matrix, xy), labels)
+        if angle_tolerance is not None:
+            angles = sampler.random.uniform(-np.pi, np.pi, 8)
+            dx, dy = matrix[:2, :2] @ [np.cos(angles), np.sin(angles)]
+            reference = Points(xy, labels, angles=angles, tolerances=sampler.random.uniform(0.5, 2, 8))
+            scene = Points(scene.xy, labels, angles=np.arctan2(dy, dx) + 0.9 * angle_tolerance * (-1.0) ** labels)
+        found = match(reference, scene, family, Bounded(size / 50), angle_tolerance=angle_tolerance, max_tests=500_000)
         require(
             found.upper_bound >= 8,
             f"the parameters {np.round(parameters, 6).tolist()} match 8 points, "
@@ -110,22 +125,22 @@ def search_keeps_a_planted_match(family: Family) -> None:
         )
 
 
-def _boxes(ground: Ground, count: int) -> tuple[Floats, Floats]:
-    half = ground.half * 10 ** ground.random.uniform(-3, -1)
-    return np.column_stack([ground.inside(ground.box()[0], half) for _ in range(count)]), half
+def _boxes(sampler: Sampler, count: int) -> tuple[Floats, Floats]:
+    half = sampler.half * 10 ** sampler.random.uniform(-3, -1)
+    return np.column_stack([sampler.inside(sampler.box()[0], half) for _ in range(count)]), half
 
 
-def _batches(ground: Ground) -> Iterator[tuple[Floats, Floats, Integers, Complexes]]:
+def _batches(sampler: Sampler) -> Iterator[tuple[Floats, Floats, Integers, Complexes]]:
     """Give arguments for `enclose` in each layout that the search uses."""
-    box, z = np.array([0, 0, 2, 2, 2, 3, 4]), ground.points(7)
+    box, z = np.array([0, 0, 2, 2, 2, 3, 4]), sampler.points(7)
     for owners, points in (box, z), (np.arange(5)[:, None], z[None]), (np.arange(5), z[:1]), (box[:0], z[:0]):
-        yield *_boxes(ground, 5), owners, points
+        yield *_boxes(sampler, 5), owners, points
 
 
-def _entries(ground: Ground) -> Iterator[tuple[Complexes, Floats, Floats, Region]]:
+def _entries(sampler: Sampler) -> Iterator[tuple[Complexes, Floats, Floats, Region]]:
     """Give the point, centre, half sides and region of each entry of some batches."""
-    for centres, half, box, z in _batches(ground):
-        position, moves, slack = ground.family.enclose(centres, half, box, z)
+    for centres, half, box, z in _batches(sampler):
+        position, moves, slack = sampler.family.enclose(centres, half, box, z)
         box, z = np.broadcast_arrays(box, z)
         for at in np.ndindex(box.shape):
             one = (*at, None)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from PIL import Image
 
 from rast_ref.interfaces import Feature, Features
 from rast_ref.points import Floats, Integers, as_complex
@@ -29,6 +30,20 @@ def positions_are_in_the_image(feature: Feature) -> None:
         outside = xy[((xy < -0.5) | (xy > size - 0.5)).any(axis=1)]
         require(not len(outside), f"an image {size[0]} wide and {size[1]} high gave {outside[:1].round(2).tolist()}")
         require(len(xy) < 20 or np.ptp(xy) > 2, "all positions lie within 2 pixels of each other")
+
+
+def positions_move_with_the_image(feature: Feature) -> None:
+    """When the picture shifts, its features shift as far, also if the feature works on a smaller copy."""
+    for zoom in 1, 7:  # many features shrink only images of more than a megapixel or two
+        picture, (dx, dy) = _enlarged(_photograph(slice(0, 512)), zoom), (48 * zoom, 24 * zoom)
+        before, after = feature.extract(picture[dy:, dx:].copy()), feature.extract(picture[:-dy, :-dx].copy())
+        if len(before.xy) and len(after.xy):  # the enlarged picture is blurred, and may give none
+            shift = _commonest_shift(before, after, complex(dx, dy), max(2 * after.pixel_size, 4 * zoom))
+            require(
+                shift == complex(dx, dy),
+                f"a picture {picture.shape[1] - dx} wide and {picture.shape[0] - dy} high moved by ({dx}, {dy}), but "
+                f"its features by ({shift.real:.4g}, {shift.imag:.4g}): give positions in the pixels of the image",
+            )
 
 
 def blank_images_give_nothing(feature: Feature) -> None:
@@ -58,24 +73,39 @@ def angles_turn_with_the_image(feature: Feature) -> None:
 
 def scales_grow_with_the_image(feature: Feature) -> None:
     """Any scales are lengths in the pixels of the image given, and grow with it."""
-    from scipy.ndimage import zoom
-
     image = _photograph()
     before = feature.extract(image.copy())
     if before.scale is None:
         raise NotPromised
-    after = feature.extract(zoom(image, 2, mode="reflect", grid_mode=True).clip(0, 1))
+    after = feature.extract(_enlarged(image, 2))
     i, j = _partners(before, after, 2 * before.xy + 0.5)
     growth = np.median(np.asarray(after.scale)[j] / before.scale[i])
     require(1.5 < growth < 2.6, f"doubling the image multiplied the scales by {growth:.3g} in the median")
 
 
-def _photograph() -> Floats:
-    """A (128, 256) image: not square, so that x and y cannot be mistaken."""
+def _photograph(rows: slice = slice(128, 384)) -> Floats:
+    """By default a (128, 256) image: not square, so that x and y cannot be mistaken."""
     import pywt
 
-    image: Floats = pywt.data.ascent()[128:384].reshape(128, 2, 256, 2).mean(axis=(1, 3)) / 255
+    image: Floats = pywt.data.ascent()[rows].reshape(-1, 2, 256, 2).mean(axis=(1, 3)) / 255
     return image
+
+
+def _enlarged(image: Floats, zoom: int) -> Floats:
+    size = zoom * image.shape[1], zoom * image.shape[0]
+    return np.array(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC), float).clip(0, 1)
+
+
+def _commonest_shift(before: Features, after: Features, expected: complex, tolerance: float) -> complex:
+    """Let 60 features vote for their shifts to the nearest descriptors. The expected shift wins any close vote."""
+    from scipy.spatial.distance import cdist
+
+    voters = np.random.default_rng(0).permutation(len(before.xy))[:60]
+    distances = cdist(before.descriptors[voters], after.descriptors)
+    shifts = [as_complex(after.xy[row <= row.min()] - xy) for row, xy in zip(distances, before.xy[voters], strict=True)]
+    proposed = np.array([expected, *(tied[np.abs(tied).argmin()] for tied in shifts)])
+    votes = np.sum([(np.abs(tied[:, None] - proposed) <= tolerance).any(axis=0) for tied in shifts], axis=0)
+    return expected if 3 * votes[0] >= votes.max() else complex(proposed[votes.argmax()])
 
 
 def _extracted(feature: Feature, image: Floats, name: str, width: int | None = None) -> Features:
@@ -104,6 +134,7 @@ def _partners(before: Features, after: Features, expected: Floats) -> tuple[Inte
 CHECKS = (
     arrays_have_their_shapes,
     positions_are_in_the_image,
+    positions_move_with_the_image,
     blank_images_give_nothing,
     angles_turn_with_the_image,
     scales_grow_with_the_image,

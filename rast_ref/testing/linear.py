@@ -1,23 +1,23 @@
-"""The optional promises of a family. Each lets the search take a shortcut, and all rest on `linear = True`."""
+"""The optional promises of a family. Each lets the search take a shortcut, and all need `linear = True`."""
 
 from typing import Any
 
 import numpy as np
 
 from rast_ref.interfaces import SINGLE_ROUNDING, Family
-from rast_ref.testing.ground import ROUNDING, Ground, variants, warped
-from rast_ref.testing.hunting import require_sound
+from rast_ref.testing.counterexamples import require_sound
 from rast_ref.testing.promises import NotPromised, require, require_array
+from rast_ref.testing.sampling import ROUNDING, Sampler, variants, warped
 
 SHAPES, POINTS = 200, 60
 
 
 def warp_is_linear(family: Family) -> None:
     """With `linear = True`, warp(a - b) = warp(a) - warp(b)."""
-    _require_linear(family)
-    ground = Ground(family)
+    require_linear(family)
+    sampler = Sampler(family)
     for _ in range(50):
-        shape, (a, b) = ground.box()[0], ground.random.permutation(ground.points(8))[:2] / 2
+        shape, (a, b) = sampler.box()[0], sampler.random.permutation(sampler.points(8))[:2] / 2
         of_a, of_b, of_difference = warped(family, shape, np.array([a, b, a - b]))
         require(
             abs(of_a - of_b - of_difference) <= ROUNDING * (abs(of_a) + abs(of_b) + abs(a) + abs(b)),
@@ -28,7 +28,7 @@ def warp_is_linear(family: Family) -> None:
 
 def single_precision_is_sound(family: Family) -> None:
     """With `linear = True`, the regions of complex64 points are sound to single precision."""
-    _require_linear(family)
+    require_linear(family)
     require_sound(family, single=True)
 
 
@@ -48,13 +48,13 @@ def has_shapes_taking(family: Family) -> bool:
 
 def _try_rectangles(family: Any, dtype: Any, rounding: float) -> None:
     """Put each w on the rim of the disc about a warped point, where a rectangle has the least to spare."""
-    ground = Ground(family)
-    slack = ground.extent / 1000
-    shapes = np.array([ground.box()[0] for _ in range(SHAPES)])
-    shapes[:4] = ground.middle + ground.half * [(-1, -1), (-1, 1), (1, -1), (1, 1)]
-    z = np.array([ground.points(POINTS) for _ in shapes])
+    sampler = Sampler(family)
+    slack = sampler.extent / 1000
+    shapes = np.array([sampler.box()[0] for _ in range(SHAPES)])
+    shapes[:4] = sampler.middle + sampler.half * [(-1, -1), (-1, 1), (1, -1), (1, 1)]
+    z = np.array([sampler.points(POINTS) for _ in shapes])
     w = np.array([warped(family, shape, row) for shape, row in zip(shapes, z, strict=True)])
-    w += (slack - rounding * (np.abs(z) + np.abs(w) + slack)) * np.exp(2j * np.pi * ground.random.random(w.shape))
+    w += (slack - rounding * (np.abs(z) + np.abs(w) + slack)) * np.exp(2j * np.pi * sampler.random.random(w.shape))
     w[:, -1] = np.nan
     z, w, shapes = z.ravel().astype(dtype), w.ravel().astype(dtype), shapes.repeat(POINTS, axis=0).T
 
@@ -62,7 +62,7 @@ def _try_rectangles(family: Any, dtype: Any, rounding: float) -> None:
     require_array("the index", index, (None,), "iu")
     require(np.shape(low) == np.shape(high) == (2, len(index)), f"low has shape {np.shape(low)}, not (2, rectangles)")
     require(not np.isnan(w[index]).any(), "a w that is NaN has a rectangle")
-    spare = rounding * (np.abs(ground.middle) + ground.half)[:, None]
+    spare = rounding * (np.abs(sampler.middle) + sampler.half)[:, None]
     held = np.isnan(w)
     held[index[((low - spare <= shapes[:, index]) & (shapes[:, index] <= high + spare)).all(axis=0)]] = True
     at = held.argmin()
@@ -73,7 +73,7 @@ def _try_rectangles(family: Any, dtype: Any, rounding: float) -> None:
     )
 
 
-def _require_linear(family: Family) -> None:
+def require_linear(family: Family) -> None:
     if not getattr(family, "linear", False):
         raise NotPromised
 

@@ -1,6 +1,7 @@
 """The promises of a matcher."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Iterator
 from numbers import Real
@@ -50,6 +51,14 @@ def needs_no_descriptors(matcher: Matcher) -> None:
         require(full == without, f"the score is {full:.6g} with descriptors, and {without:.6g} without")
 
 
+def angles_and_scales_are_optional(matcher: Matcher) -> None:
+    """Both sets, one or neither may have angles and scales."""
+    random, plain = np.random.default_rng(0), _features(20)
+    oriented = dataclasses.replace(plain, angles=random.uniform(-np.pi, np.pi, 20), scales=random.uniform(1, 9, 20))
+    for reference, scene in itertools.product((oriented, plain), repeat=2):
+        _score(matcher, reference, scene)
+
+
 def _features(count: int, seed: int = 0) -> FeatureSet:
     """Give the first features of a random set. Like descriptors have equal labels."""
     random, words = np.random.default_rng(seed), np.random.default_rng(99).random((50, 16))
@@ -59,20 +68,26 @@ def _features(count: int, seed: int = 0) -> FeatureSet:
 
 
 def _reversed(features: FeatureSet) -> FeatureSet:
-    arrays = {name: array[::-1].copy() for name, array in vars(features).items() if name != "size"}
+    arrays = {name: array[::-1].copy() for name, array in vars(features).items() if isinstance(array, np.ndarray)}
     return dataclasses.replace(features, **arrays)
 
 
 def _score(matcher: Matcher, reference: FeatureSet, scene: FeatureSet) -> float:
-    verdict, sizes = matcher.compare(reference, scene), (len(reference.xy), len(scene.xy))
+    result, sizes = matcher.compare(reference, scene), (len(reference.xy), len(scene.xy))
     given = f"for sets of {sizes[0]} and {sizes[1]} features,"
-    require(isinstance(verdict, Similarity), f"{given} compare gave a {type(verdict).__name__}, not a Similarity")
-    require(isinstance(verdict.score, Real) and math.isfinite(verdict.score), f"{given} the score is {verdict.score!r}")
-    if (pairs := verdict.pairs) is not None:
+    require(isinstance(result, Similarity), f"{given} compare gave a {type(result).__name__}, not a Similarity")
+    require(isinstance(result.score, Real) and math.isfinite(result.score), f"{given} the score is {result.score!r}")
+    if (pairs := result.pairs) is not None:
         require_array(f"{given} the array of pairs", pairs, (None, 2), "iu")
         wrong = pairs[((pairs < 0) | (pairs >= sizes)).any(axis=1)]
         require(not len(wrong), f"{given} a pair is {wrong[:1].tolist()}")
-    return verdict.score
+    return result.score
 
 
-CHECKS = (verdict_is_well_formed, compares_few_features, higher_is_more_alike, needs_no_descriptors)
+CHECKS = (
+    verdict_is_well_formed,
+    compares_few_features,
+    higher_is_more_alike,
+    needs_no_descriptors,
+    angles_and_scales_are_optional,
+)

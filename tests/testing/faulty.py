@@ -300,3 +300,28 @@ class HasNoRegion(RST):
     def enclose(self, centres, half, box, z):
         region = super().enclose(centres, half, box, z)
         return Region(region.position, 1e-3 * region.moves, 0 * region.slack)
+
+
+@breaks("search_keeps_a_planted_match")
+class HasNoRegionForDirections(HasNoRegion):
+    pass
+
+
+@breaks("positions_move_with_the_image")
+class ForgetsToScaleBack(feature.Example):
+    def extract(self, image):
+        return replace(super().extract(image[::2, ::2]), pixel_size=2.0)
+
+
+@breaks("positions_move_with_the_image")
+class ForgetsToScaleBackLargeImages(feature.Example):
+    def extract(self, image):
+        return super().extract(image[::2, ::2] if image.size > 2e6 else image)
+
+
+@breaks("angles_and_scales_are_optional")
+class TrustsOneSetToTellOfTheOther(matcher.Example):
+    def compare(self, reference, scene):
+        if reference.angles is not None and scene.angles is None:
+            return Similarity(math.nan)
+        return super().compare(reference, scene)

@@ -10,7 +10,7 @@ from rast_ref import RST, Bounded, RastError
 from rast_ref.plugin import Region
 from rast_ref.registry import KINDS, Registry
 from rast_ref.testing import BrokenPromise, assert_conforms, checks_for, parametrize_with_checks, run_checks
-from rast_ref.testing.hunting import Hunt
+from rast_ref.testing.counterexamples import CounterexampleSearch
 from rast_ref.testing.running import example_of, run_check
 from tests.testing import faulty
 
@@ -57,7 +57,7 @@ def test_a_counterexample_is_true_as_printed():
 
 
 def test_the_fault_across_pi_is_nowhere_else():
-    assert Hunt(faulty.WrongOnlyAcrossPi()).worst().strain <= 1
+    assert CounterexampleSearch(faulty.WrongOnlyAcrossPi()).worst().ratio <= 1
 
 
 def test_a_crash_names_the_line_and_stops_no_other_check():

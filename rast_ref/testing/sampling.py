@@ -1,4 +1,4 @@
-"""The ground that the checks of a family cover: its ranges, boxes and points."""
+"""Random boxes and points for the checks of a family."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -24,17 +24,17 @@ def variants(family: Any) -> Iterator[Family]:
         for ends in OTHER_ANGLES:
             with suppress(RastError, ValueError, TypeError):
                 variant = dataclasses.replace(family, **{name: ends})
-                Ground(variant)
+                Sampler(variant)
                 yield variant
 
 
 def warped(family: Family, shape: Floats, z: Complexes) -> Complexes:
-    """The truth that regions are held to: where the matrix of a shape puts points."""
+    """Map points by the matrix of a shape. Regions are checked against this."""
     return as_complex(transform(np.asarray(family.warp_matrix(shape), float), np.stack([z.real, z.imag], axis=-1)))
 
 
-class Ground:
-    """The boxes and points that a search may ask a family about."""
+class Sampler:
+    """Draws the boxes and points that a search may ask a family about."""
 
     def __init__(self, family: Family, seed: int = 0) -> None:
         self.family, self.random = family, np.random.default_rng(seed)
@@ -51,7 +51,7 @@ class Ground:
         return z
 
     def box(self) -> tuple[Floats, Floats]:
-        """Give a centre and half sides. Many sides are flat, whole, at an end, or across a quarter turn or 0."""
+        """Give a centre and half sides. Sides often have zero or full width, touch an end, or cross k pi/2."""
         random, count = self.random, len(self.names)
         share = 10 ** random.uniform(-random.choice([1, 4]), 0.2, count) * (
             random.random(count) < random.random() + 0.3
@@ -65,7 +65,7 @@ class Ground:
         return centre.clip(self.low + half, self.high - half)
 
     def _extent(self) -> float:
-        """Give how far out the family takes points. It may refuse those near a horizon."""
+        """Give the largest radius of points that the family accepts. A homography refuses those near its horizon."""
         extent = 1e4
         while True:
             try:
