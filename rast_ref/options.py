@@ -5,6 +5,8 @@ from numbers import Integral, Real
 
 from rast_ref.errors import RastError
 
+LARGEST = 1e100  # squares and products of coordinates must stay finite
+
 
 def require_whole(name: str, value: object, low: int, high: int | None = None) -> None:
     """Refuse anything but a whole number from `low` to `high`."""
@@ -12,6 +14,11 @@ def require_whole(name: str, value: object, low: int, high: int | None = None) -
     if whole is None or whole < low or (high is not None and whole > high):
         span = f"of {low} or more" if high is None else f"from {low} to {high}"
         raise RastError(f"{name} is {value!r}: give a whole number {span}")
+
+
+def require_positive(name: str, value: object) -> None:
+    if not isinstance(value, Real) or not 1 / LARGEST <= float(value) <= LARGEST:
+        raise RastError(f"{name} is {value!r}: give a finite number above 0")
 
 
 def require_share(name: str, value: object, zero: bool = True) -> None:

@@ -23,9 +23,8 @@ from rast_ref.interfaces import (
     matrix_of,
 )
 from rast_ref.interval import Interval, IntervalFamily
-from rast_ref.options import require_whole
+from rast_ref.options import require_positive, require_whole
 from rast_ref.points import Booleans, Complexes, Floats, Integers, as_complex, transform
-from rast_ref.qualities import require_positive
 
 __all__ = [
     "FULL_CIRCLE",

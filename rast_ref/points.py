@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rast_ref.errors import RastError, naming
+from rast_ref.options import LARGEST
 
 Floats = NDArray[np.floating[Any]]
 Complexes = NDArray[np.complexfloating[Any, Any]]
 Integers = NDArray[np.integer[Any]]
 Booleans = NDArray[np.bool_]
-
-LARGEST = 1e100  # squares and products of coordinates must stay finite
 
 
 class Points:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rast_ref.errors import RastError
 from rast_ref.interfaces import Range
-from rast_ref.points import LARGEST
+from rast_ref.options import LARGEST
 
 FULL_CIRCLE = (-math.pi, math.pi)
 Ends = tuple[float, float]

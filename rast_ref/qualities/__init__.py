@@ -8,7 +8,8 @@ import numpy as np
 from rast_ref.errors import RastError
 from rast_ref.hookspecs import hookimpl
 from rast_ref.interfaces import Quality
-from rast_ref.points import LARGEST, Floats
+from rast_ref.options import require_positive
+from rast_ref.points import Floats
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,6 @@ class Gaussian:
     def envelope(self, square: Floats) -> Floats:
         values: Floats = np.exp(square * (-0.5 / self.sigma**2))
         return values
-
-
-def require_positive(name: str, value: object) -> None:
-    if not isinstance(value, Real) or not 1 / LARGEST <= float(value) <= LARGEST:
-        raise RastError(f"{name} is {value!r}: give a finite number above 0")
 
 
 @hookimpl
