@@ -4,11 +4,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from rast_ref.errors import RastError
-from rast_ref.families import RST, Affine
+from rast_ref.families import RST, Affine, Homography
 from rast_ref.hookspecs import hookimpl
 from rast_ref.points import Points
 from rast_ref.qualities import Bounded, Gaussian
-from rast_ref.search import Match, best_matches, match, match_many
+from rast_ref.search import Match, best_matches, match, match_many, score
 
 if TYPE_CHECKING:
     from rast_ref.alignment import align
@@ -18,6 +18,7 @@ __all__ = [
     "Affine",
     "Bounded",
     "Gaussian",
+    "Homography",
     "Match",
     "Points",
     "RastError",
@@ -26,6 +27,7 @@ __all__ = [
     "hookimpl",
     "match",
     "match_many",
+    "score",
 ]
 
 
