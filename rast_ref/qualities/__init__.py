@@ -1,11 +1,9 @@
 """Quality functions: what a pair adds to the score, by its distance."""
 
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
-from rast_ref.errors import RastError
 from rast_ref.hookspecs import hookimpl
 from rast_ref.interfaces import Quality
 from rast_ref.options import require_positive
