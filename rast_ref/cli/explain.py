@@ -59,7 +59,10 @@ def explain(
             recording = teaching.replay(result, max_boxes, stop)
         images = teaching.backdrops(result, reference, scene) if result.shapes else None
         title = f"Finding {reference.name}{', mirrored,' * result.mirrored} in {scene.name}"
-        note = f"The candidates are {result.problem.covers}. The verdict of align is: {result.message}."
+        note = (
+            f"The candidates are {result.problem.covers}. After this search, rast-ref align refits the pose and pairs "
+            f"the points one to one, so its count of pairs need not equal the score here. It says “{result.message}”."
+        )
         teaching.write_page(recording, output, title=title, note=note, backdrops=images)
     else:
         recording = teaching.demo(max_boxes=max_boxes)

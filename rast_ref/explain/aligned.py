@@ -13,12 +13,17 @@ from rast_ref.files.images import ImageSource
 
 
 def replay(result: Alignment, max_boxes: int = MAX_BOXES, stop: Callable[[], bool] | None = None) -> Recording:
-    """Record the textbook loop on the problem that `align` chose, `result.problem`."""
+    """Record the textbook loop on the problem that `align` chose, `result.problem`.
+
+    `align` asks its search only to equal a score that it already has. If that succeeded, the replay starts from
+    nothing, so that the best score can be seen to rise. A best-first search splits the same boxes either way.
+    """
     problem = result.problem
     if not problem.size:
         raise RastError(f"there is no search to show ({result.message}): give two inputs that can be matched")
     sets = problem.reference, problem.scene, problem.family, problem.quality
-    stated: dict[str, Any] = {"candidates": problem.candidates, "count": problem.count, "min_score": problem.min_score}
+    stated: dict[str, Any] = {"candidates": problem.candidates, "count": problem.count}
+    stated["min_score"] = problem.min_score if result.match.matrix is None else min(problem.min_score, 1)
     return record(*sets, **stated, max_boxes=max_boxes, stop=stop)
 
 

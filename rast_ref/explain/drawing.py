@@ -80,7 +80,7 @@ def draw_regions(axes: "Axes", recording: Recording, node: Node) -> None:
     from matplotlib.patches import BoxStyle, FancyBboxPatch
 
     scene, reach = node.space.problem.scene.xy, node.space.reach
-    shown, half, (i, j) = shown_points(node, recording.match), node.box.half[:2], node.matchlist.T
+    shown, half, (i, j) = shown_points(recording.problem, recording.match), node.box.half[:2], node.matchlist.T
     axes.plot(*scene.T, ".", color=GREY)
     for k, (point, centre, radius) in enumerate(zip(shown, *regions(node, shown), strict=True)):
         strength = 1 if point in i else 0.3

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rast_ref.errors import RastError
+from rast_ref.explain.regions import place_of
 from rast_ref.points import Floats, Points
-from rast_ref.search import Match, match
+from rast_ref.search import Match, Problem, match
 from rast_ref.search.trace import Dropped, Event, Node, Queued, SetAside, Split, Started, Taken
 
 MAX_BOXES = 100_000
@@ -27,7 +28,6 @@ class Leaf:
     parent: int  # 0 for the first box
     ends: Floats  # (parameters, 2) low and high
     bound: float
-    entries: int  # the length of its matchlist
     widest: int
     fate: type[Event]  # Queued, Dropped, SetAside or Split
     taken: int = 0  # the round in which it left the queue; 0 if it never did
@@ -38,6 +38,7 @@ class Moment:
     """An event, with the state of the search just after it."""
 
     event: Event
+    improved: bool  # the event raised the best score
     boxes: int  # bounded so far
     upper_bound: float  # nothing scores more
     waiting: int  # the length of the queue
@@ -71,11 +72,13 @@ class Recorder:
         if ends_split or isinstance(event, Started | SetAside):
             self._ceiling = self._queue[0].bound if self._queue else 0.0
         state = max(self._ceiling, self._aside, event.best, min(event.floor, self.boxes[0].bound)), event.best
-        if self.history and event.best > self.history[-1][2]:
+        improved = event.best > (self.history[-1][2] if self.history else 0)
+        if improved:
             self._gains.append(self._round)
         if not self.history or state != self.history[-1][1:]:
             self.history.append((len(self.boxes), *state))
-        self._round.moments.append(Moment(event, len(self.boxes), state[0], len(self._queue), _head(self._queue)))
+        moment = Moment(event, improved, len(self.boxes), state[0], len(self._queue), _head(self._queue))
+        self._round.moments.append(moment)
 
     @property
     def rounds(self) -> list[Round]:
@@ -86,7 +89,7 @@ class Recorder:
         node = event.node
         if isinstance(event, Started | Queued | Dropped):
             ends, fate = np.array(list(node.ranges.values())), Dropped if isinstance(event, Dropped) else Queued
-            self.boxes.append(Leaf(node.number, self._parent, ends, node.bound, len(node.box.pair), node.widest, fate))
+            self.boxes.append(Leaf(node.number, self._parent, ends, node.bound, node.widest, fate))
             if fate is Queued:
                 heapq.heappush(self._queue, node)
         elif isinstance(event, Taken):
@@ -134,6 +137,19 @@ class Recording:
     """All the rounds of a short search; a few hundred of a long one."""
     history: list[tuple[int, float, float]]
     """(boxes so far, upper bound, best score), each time that either changed."""
+    options: dict[str, Any]
+    """The keyword arguments that `match` was given."""
+
+    @property
+    def problem(self) -> Problem:
+        """What was searched."""
+        return self.root.space.problem
+
+    @property
+    def place(self) -> Floats | None:
+        """Where the match lies among the boxes."""
+        named = self.match.parameters
+        return place_of(self.root, None if named is None else np.array(list(named.values())))
 
     @property
     def root(self) -> Node:
@@ -163,4 +179,4 @@ def record(reference: Points | ArrayLike, scene: Points | ArrayLike, *args: Any,
             "there is no search to show, because every parameter is fixed or too few pairs can meet: "
             "widen the ranges, lower min_score, or check that the two sets share labels"
         )
-    return Recording(found, recorder.boxes, recorder.rounds, recorder.history)
+    return Recording(found, recorder.boxes, recorder.rounds, recorder.history, options)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rast_ref.alignment.report import angles_of
+from rast_ref.interfaces import matrix_of
 from rast_ref.points import Floats, Integers
-from rast_ref.search import Match
+from rast_ref.search import Match, Problem
 from rast_ref.search.bounds import Errors
 from rast_ref.search.boxes import Boxes
 from rast_ref.search.trace import Node
@@ -26,8 +27,6 @@ def axes_of(node: Node) -> list[Axis]:
     """Name each side of a box as people read it, with angles in degrees."""
     angles = angles_of(node.space.family)
     axes = [Axis(name, f"{name} (degrees)", DEGREES) if name in angles else Axis(name, name, 1) for name in node.ranges]
-    if is_anchored(node):
-        axes[:2] = (Axis(name, "{} of ({:.4g}, {:.4g})".format(name, *node.pivot), 1) for name in ("tx", "ty"))
     return axes
 
 
@@ -49,10 +48,16 @@ def regions(node: Node, points: Integers) -> tuple[Floats, Floats]:
     return problem.scene.xy[problem.j[pair]] + errors.xy[:, 0].T, errors.radius.astype(float)
 
 
-def shown_points(node: Node, found: Match) -> Integers:
+def centre_of(node: Node) -> tuple[float, Integers]:
+    """Give the score of a box's centre, and its pairs."""
+    space = node.space
+    return space.problem.evaluate(matrix_of(space.family, space.parameters(node.box.centre[:, 0])))
+
+
+def shown_points(problem: Problem, found: Match) -> Integers:
     """Choose the reference points to draw: all that have a candidate, or else a mix of matched and unmatched."""
     matched = found.pairs[:, 0]
-    others = np.setdiff1d(node.space.problem.i, matched)
+    others = np.setdiff1d(problem.i, matched)
     matched = spread(matched, max(MOST_SHOWN * 2 // 3, MOST_SHOWN - len(others)))
     return np.union1d(matched, spread(others, MOST_SHOWN - len(matched)))
 
@@ -62,12 +67,12 @@ def spread(values: Integers, most: int) -> Integers:
     return values.take(np.linspace(0, len(values) - 1, min(most, len(values))).round().astype(int), axis=0)
 
 
-def place_of(node: Node, found: Match) -> Floats | None:
-    """Give the match's parameters as `Node.ranges` measures them, with tx and ty the shift of the search's pivot."""
-    if found.matrix is None or found.parameters is None:
+def place_of(node: Node, parameters: Floats | None) -> Floats | None:
+    """Give the family's parameters as `Node.ranges` measures them, with tx and ty the shift of the search's pivot."""
+    if parameters is None:
         return None
-    place = np.array(list(found.parameters.values()))
+    place = np.array(parameters)
     if anchor := node.space.anchor:
         lever = np.array([anchor.real, anchor.imag])
-        place[:2] += found.matrix[:2, :2] @ lever - lever
+        place[:2] += matrix_of(node.space.family, parameters)[:2, :2] @ lever - lever
     return place

@@ -1,6 +1,7 @@
 """The walk-through: one HTML page that holds its data, its style and its code, and fetches nothing."""
 
 import base64
+import hashlib
 import html
 import io
 import json
@@ -10,16 +11,20 @@ from string import Template
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
+from rast_ref.explain.example import editable
 from rast_ref.explain.recording import Recording
-from rast_ref.explain.story import Data, story
+from rast_ref.explain.regions import spread
+from rast_ref.explain.story import MOST_POINTS, Data, story
+from rast_ref.files import pictures
 from rast_ref.files.atomic import writing
 from rast_ref.files.images import ImageSource, read_grey
-from rast_ref.points import Floats
+from rast_ref.points import Floats, transform
 
 MOST_BYTES = 4_500_000
-BACKDROP = 640  # pixels on the longer side
+BACKDROP, OVERLAY = 640, 1200  # pixels on the longer side
+SCRIPTS = ("search", "plot", "story", "panels", "words", "experiment", "player")
 
 Backdrop = tuple[ImageSource, Floats]
 """An image to draw behind a set of points, and the 3x3 matrix from its pixels to their coordinates."""
@@ -31,12 +36,19 @@ def page(
     note: str = "",
     backdrops: tuple[Backdrop, Backdrop] | None = None,
 ) -> str:
-    """Give the page's HTML, under 5 MB. `note` goes under the title. `backdrops` are the two sets' images."""
-    extras = {"title": title, "note": note, "backdrops": [_backdrop(*each) for each in backdrops or ()]}
+    """Give the page's HTML, under 5 MB. `note` ends its introduction. `backdrops` are the two sets' images."""
+    extras = {
+        "title": title,
+        "note": note,
+        "id": hashlib.sha256(repr((title, recording.history)).encode()).hexdigest(),  # names the reader's saved place
+        "example": editable(recording),
+        "backdrops": [_backdrop(*each) for each in backdrops or ()],
+        "overlay": _overlay(recording, *backdrops) if backdrops else None,
+    }
     rounds = recording.rounds
-    while len(data := _as_script(story(recording, rounds) | extras)) > MOST_BYTES and len(rounds) > 2:
+    while len(data := _as_script({"story": story(recording, rounds), **extras})) > MOST_BYTES and len(rounds) > 2:
         rounds = [*rounds[:-1:2], rounds[-1]]
-    script = "\n".join(_part(f"{name}.js") for name in ("plot", "panels", "words", "player"))
+    script = "\n".join(_part(f"{name}.js") for name in SCRIPTS)
     return Template(_part("page.html")).substitute(style=_part("page.css"), data=data, script=script)
 
 
@@ -66,6 +78,20 @@ def _backdrop(source: ImageSource, matrix: Floats) -> Data:
     grey = read_grey(source)
     picture = Image.fromarray(np.round(255 * grey / (grey.max() or 1)).astype(np.uint8))
     picture.thumbnail((BACKDROP, BACKDROP))
-    picture.save(buffer := io.BytesIO(), "JPEG", quality=70)
-    url = "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
-    return {"url": url, "size": grey.shape[::-1], "matrix": np.asarray(matrix)[:2].tolist()}
+    return {"url": _as_url(picture), "size": grey.shape[::-1], "matrix": np.asarray(matrix)[:2].tolist()}
+
+
+def _overlay(recording: Recording, reference: Backdrop, scene: Backdrop) -> Data | None:
+    """Blend the reference's image into the scene's by the match, and give the matched points in that picture."""
+    found, to_pixels = recording.match, np.linalg.inv(scene[1])
+    if found.matrix is None:
+        return None
+    picture = pictures.overlay(reference[0], scene[0], to_pixels @ found.matrix @ reference[1])
+    resized = ImageOps.contain(picture, (OVERLAY, OVERLAY))
+    matched = transform(to_pixels, recording.problem.scene.xy[spread(found.pairs[:, 1], MOST_POINTS)])
+    return {"url": _as_url(resized), "dots": ((matched + 0.5) * resized.width / picture.width).round().tolist()}
+
+
+def _as_url(picture: Image.Image) -> str:
+    picture.save(buffer := io.BytesIO(), "JPEG", quality=75)
+    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()

@@ -23,5 +23,10 @@ def recording(problem):
 
 @pytest.fixture(scope="session")
 def data_of():
-    """Read the data out of a page."""
-    return lambda page: json.loads(re.search('type="application/json">(.*?)</script>', page)[1])
+    """Read the data out of a page, with the fields of its story at the top."""
+
+    def data_of(page):
+        data = json.loads(re.search('type="application/json">(.*?)</script>', page)[1])
+        return data | data["story"]
+
+    return data_of

@@ -1,5 +1,7 @@
 """`rast-ref explain`."""
 
+import re
+
 import numpy as np
 import pytest
 import pywt.data
@@ -28,6 +30,13 @@ def test_tables_give_the_search_behind_the_alignment(cli, tmp_path, problem, dat
     assert "The candidates are all pairs" in data["note"]
     expected = align(*paths, tolerance=1, settings={"family": {"scale": (1, 1.1), "angle": (0, np.pi / 2)}}).match
     assert (data["result"]["score"], data["result"]["status"]) == (expected.score, "optimal")
+
+
+def test_a_smooth_quality_is_proved_as_align_proves_it(cli, tmp_path, problem):
+    np.savetxt(tmp_path / "a.txt", problem[0])
+    np.savetxt(tmp_path / "b.txt", problem[0] @ [[0.8, 0.6], [-0.6, 0.8]] + (60, 10))
+    done = cli("explain", "a.txt", "b.txt", "--quality", "gaussian", cwd=tmp_path)
+    assert re.search(r"score (9\.9\d*|10), bound 10, optimal", done.stdout), done.stdout + done.stderr
 
 
 def test_images_lie_behind_their_points(cli, tmp_path, data_of):

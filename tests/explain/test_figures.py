@@ -22,7 +22,7 @@ def test_the_explored_boxes_tile_the_first_one(tmp_path):
 
 def test_a_subdivision_shows_a_box_and_its_half():
     titles = [axes.get_title() for axes in figures.subdivision(explain.demo(), split=3).axes]
-    assert titles[1::2] == ["(b) 4 pairs within reach: bound 3", "(d) 3 pairs within reach: bound 3"]
+    assert titles[1::2] == ["(b) 4 pairs within reach: bound 4", "(d) 3 pairs within reach: bound 3"]
 
 
 def test_the_image_figures_show_one_match():

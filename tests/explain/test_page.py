@@ -10,7 +10,7 @@ import pytest
 from rast_ref import RST, Bounded, Gaussian, Points, RastError, explain, match
 from rast_ref.explain import walkthrough
 from rast_ref.explain.example import REFERENCE, SCENE
-from rast_ref.explain.regions import place_of, regions
+from rast_ref.explain.regions import regions
 from rast_ref.interfaces import matrix_of
 from rast_ref.points import transform
 from rast_ref.search.trace import Dropped, Queued, Started, Taken
@@ -21,12 +21,12 @@ def test_every_bound_of_the_demo_is_what_a_student_would_work_out(data_of):
     assert (data["result"]["score"], data["result"]["status"]) == (3, "optimal")
     assert data["rounds"]["shown"] == data["rounds"]["all"] and len(data["boxes"]) == len(data["views"]) < 50
     shifts, same = SCENE.xy - REFERENCE.xy[:, None], REFERENCE.labels[:, None] == SCENE.labels
-    for number, _, _, bound, entries, *_ in data["boxes"]:
-        view = data["views"][str(number)]
-        low, high = np.array(view["ends"][:2]).T
+    for box in explain.demo().boxes:
+        view, bound, (low, high) = data["views"][str(box.number)], data["boxes"][box.number - 1][3], box.ends[:2].T
         assert np.allclose([low, high], np.round([low, high], 2))  # round numbers
         listed = same & (np.linalg.norm(shifts - shifts.clip(low, high), axis=2) <= 1.5 + 1e-9)
-        assert (bound, entries) == (listed.any(axis=1).sum(), listed.sum())
+        hits = (same & (np.linalg.norm(shifts - (low + high) / 2, axis=2) <= 1.5)).any(axis=1)
+        assert (bound, view["centreScore"], view["hits"]) == (listed.any(axis=1).sum(), hits.sum(), hits.tolist())
         assert view["partners"] == [row.nonzero()[0].tolist() for row in listed]
 
 
@@ -35,7 +35,7 @@ def test_a_thinned_page_has_the_numbers_of_the_whole_search(problem, recording, 
     found, data = match(*problem, trace=events.append), data_of(explain.page(recording))
     assert data["rounds"]["shown"] < data["rounds"]["all"] == sum(isinstance(event, Taken) for event in events)
     assert [data["result"][key] for key in ("score", "upperBound", "boxes")] == [8, found.upper_bound, found.boxes]
-    frames = {(frame["kind"], frame["box"]): frame for frame in data["frames"] if frame["step"] in (3, 5)}
+    frames = {(frame["kind"], frame["box"]): frame for frame in data["frames"]}
     queue, boxes = set(), 0
     for event in events:
         node = event.node
@@ -49,7 +49,6 @@ def test_a_thinned_page_has_the_numbers_of_the_whole_search(problem, recording, 
             assert frame["head"] == [waiting.number for waiting in heapq.nsmallest(7, queue)]
             assert frame["upperBound"] >= max(8, node.bound)
             view = data["views"][str(node.number)]
-            assert view["ends"] == np.array(list(node.ranges.values())).tolist()
             assert view["lengths"] == np.bincount(node.matchlist[:, 0], minlength=10).tolist()
     assert not frames and data["history"][-1][1:] == [8, 8]
 
@@ -75,8 +74,7 @@ def test_regions_hold_every_landing_place_and_every_listed_partner(problem, reco
             matrix = matrix_of(RST(pivot=node.pivot), [rng.choice(ends) for ends in node.ranges.values()])
             assert (beyond(transform(matrix, reference), np.arange(10)) <= 1e-3).all()
         assert (beyond(scene[j], i) <= 1.001).all()
-    place = place_of(recording.root, recording.match)
-    assert np.allclose(matrix_of(RST(pivot=recording.root.pivot), place), recording.match.matrix)
+    assert np.allclose(matrix_of(RST(pivot=recording.root.pivot), recording.place), recording.match.matrix)
 
 
 def test_a_page_too_large_is_thinned_further(recording, data_of, monkeypatch):

@@ -2,7 +2,8 @@
 
 const byId = (id) => document.getElementById(id);
 const whole = (count) => count.toLocaleString("en");
-const score = (value) => (value === null ? "none" : String(+value.toPrecision(6)));
+const score = (value) => (value === null ? "none" : Number.isInteger(value) ? whole(value) : value.toLocaleString("en", { maximumSignificantDigits: 5 }));
+const [INK, BLUE, ORANGE, GREY] = ["#1c2430", "#1f5fa8", "#c85400", "#7d8794"];
 
 // Write a value with enough digits to tell it from one that is `width` away.
 function near(value, width) {
@@ -29,7 +30,8 @@ function ticks([a, b], most) {
 class Plot {
   constructor(id, xs, ys, { xLabel = "", yLabel = "", isMap = false } = {}) {
     const canvas = byId(id), ratio = devicePixelRatio;
-    const [left, top] = [yLabel ? 54 : 42, 6];
+    const digits = Math.max(...ticks(ys, 6).map(([, text]) => text.length));
+    const [left, top] = [Math.min(10 + 7 * digits, 44) + (yLabel ? 14 : 0), 6];
     const width = Math.max(canvas.clientWidth - left - 10, 1), height = Math.max(canvas.clientHeight - top - (xLabel ? 34 : 20), 1);
     [canvas.width, canvas.height] = [canvas.clientWidth * ratio, canvas.clientHeight * ratio];
     if (isMap) {  // one scale for both axes
@@ -40,6 +42,8 @@ class Plot {
     this.scale = width / (xs[1] - xs[0]);
     this.x = (value) => left + (value - xs[0]) * this.scale;
     this.y = (value) => top + ((value - ys[0]) * height) / (ys[1] - ys[0]);
+    this.pointAt = (x, y) => [xs[0] + (x - left) / this.scale, ys[0] + ((y - top) * (ys[1] - ys[0])) / height];
+    this.frame = { left, top, right: left + width, bottom: top + height };
     const pen = (this.pen = canvas.getContext("2d"));
     pen.scale(ratio, ratio);
     Object.assign(pen, { font: "11px system-ui, sans-serif", fillStyle: "#566070", textAlign: "center", textBaseline: "middle" });
@@ -51,7 +55,6 @@ class Plot {
     pen.rotate(Math.PI / 2);
     pen.textAlign = "right";
     for (const [value, text] of ticks(ys, 6)) pen.fillText(text, left - 4, this.y(value), 38);
-    pen.textAlign = "left";
     pen.beginPath();
     pen.rect(left, top, width, height);
     this.paint({ stroke: "#aab2bd" });
@@ -75,12 +78,50 @@ class Plot {
     this.paint(width + height > 20000 ? { ...style, dash: [] } : style);  // dashing a huge outline takes seconds
   }
 
-  dot([x, y], size, style, text) {
+  dot([x, y], size, style) {
     this.pen.beginPath();
     this.pen.arc(this.x(x), this.y(y), size, 0, 2 * Math.PI);
     this.paint(style);
-    this.pen.fillStyle = "#1c2430";
-    if (text) this.pen.fillText(text, this.x(x) + size + 2, this.y(y) - size - 2);
+  }
+
+  cross([x, y], stroke) {
+    this.pen.beginPath();
+    for (const [dx, dy] of [[5, 0], [0, 5]]) {
+      this.pen.moveTo(this.x(x) - dx, this.y(y) - dy);
+      this.pen.lineTo(this.x(x) + dx, this.y(y) + dy);
+    }
+    this.paint({ stroke, width: 1.5 });
+  }
+
+  star([x, y]) {
+    this.pen.beginPath();
+    for (let k = 0; k < 10; k++) {
+      const radius = k % 2 ? 3.6 : 9, angle = (k * Math.PI) / 5;
+      this.pen.lineTo(this.x(x) + radius * Math.sin(angle), this.y(y) - radius * Math.cos(angle));
+    }
+    this.pen.closePath();
+    this.paint({ fill: ORANGE, stroke: "white" });
+  }
+
+  // Write text that starts at a pixel. On a background it is a tag, which is kept inside the frame.
+  write(text, x, y, { ink = INK, size = 11, background } = {}) {
+    const { pen, frame } = this;
+    Object.assign(pen, { font: `${size}px system-ui, sans-serif`, textAlign: "left" });
+    if (background) {
+      const width = this.widthOf(text, size);
+      x = Math.max(Math.min(x, frame.right - width - 4), frame.left + 4);
+      y = Math.max(Math.min(y, frame.bottom - 9), frame.top + 9);
+      pen.beginPath();
+      pen.roundRect(x - 4, y - 9, width + 8, 17, 3);
+      this.paint({ fill: background });
+    }
+    pen.fillStyle = ink;
+    pen.fillText(text, x, y);
+  }
+
+  widthOf(text, size = 11) {
+    this.pen.font = `${size}px system-ui, sans-serif`;
+    return this.pen.measureText(text).width;
   }
 
   line(points, style) {
@@ -92,7 +133,7 @@ class Plot {
   backdrop({ image, size, matrix: [[a, c, e], [b, d, f]] }) {
     const pen = this.pen, s = this.scale;
     pen.save();
-    pen.globalAlpha = 0.45;
+    pen.globalAlpha = 0.6;
     pen.transform(a * s, b * s, c * s, d * s, this.x(e), this.y(f));
     pen.drawImage(image, -0.5, -0.5, ...size);
     pen.restore();
