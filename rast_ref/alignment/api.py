@@ -8,7 +8,7 @@ import numpy as np
 
 from rast_ref.alignment import verdict
 from rast_ref.alignment.hunt import Hunt
-from rast_ref.alignment.inputs import Picture, PointList, load
+from rast_ref.alignment.inputs import Picture, PointList, load_reference, load_scene
 from rast_ref.alignment.options import Options
 from rast_ref.alignment.result import Alignment
 from rast_ref.alignment.searches import Clock
@@ -26,14 +26,18 @@ LEAST_TILE = 1_200_000  # pixels
 def align(reference: Any, scene: Any, **options: Any) -> Alignment:
     """Find the transformation from `reference` to `scene`, or say that there is none.
 
-    Both are images (paths, Pillow images, arrays) or both are points (paths of tables, (n, 2) arrays, Points).
+    Both are images (paths, Pillow images, arrays) or both are points (tables, DataFrames, (n, 2) arrays, Points).
     Whatever is left out is chosen from the data.
 
     family: a name such as "affine", with a range of scales from the data; or an instance, with its own ranges.
     tolerance: how far apart, in scene units, a pair may be.
     mirror: also try the reference flipped left to right.
     candidates: (k, 2) rows that may correspond. paired: row i corresponds to row i. Most may be wrong.
-    columns: x and y in table files, as in "2,3" or "x,y". scene_columns: the same, where the scene's differ.
+    columns: a table's x and y, by name or by number from 1, as in "2,3" or "x,y".
+    angle_column: each point's direction. angle_unit: "degrees" or "radians", unless the column's name says which.
+    error_column: each reference point's error of position, which becomes its factor on the tolerance.
+    page, channel: which one of a stack, a workbook or a many-channel image to read, from 1.
+    scene_columns, scene_angle_column, scene_page, scene_channel: the same, where the scene's differ.
     reference_mask, scene_mask: an image that is light where points or features count, or a flag for each point.
     feature, quantizer, quality: a plugin's name, or an instance.
     settings: plugins' options by kind, as in {"family": {"angle": (-0.1, 0.1)}}.
@@ -69,20 +73,19 @@ class Aligner:
 
     def __init__(self, reference: Any, options: Options) -> None:
         self.options = options
-        self.reference = load(reference, "reference", options.columns, options.reference_mask)
+        self.reference = load_reference(reference, options)
 
     def instances(self, source: Any, k: int) -> list[Alignment]:
         require_whole("the number of instances", k, 1)
         options, stop = self.options, Clock(self.options.time_limit, self.options.stop)
-        columns = options.columns if options.scene_columns is None else options.scene_columns
-        scene = load(source, "scene", columns, options.scene_mask)
+        scene = load_scene(source, options, self.reference)
         results: list[Alignment] = []
         taken = np.empty((0, 2))
         while len(results) < k and (not results or results[-1].found):
             result = self._one(scene, taken, stop)
             taken = np.vstack([taken, result.scene_xy[result.pairs[:, 1]]])
             if not any(_is_remnant(result, earlier) for earlier in results):
-                results.append(result)
+                results.append(dataclasses.replace(result, inputs=(self.reference.reading, scene.reading)))
         return results
 
     def _one(self, scene: PointList | Picture, taken: Floats, stop: Clock) -> Alignment:

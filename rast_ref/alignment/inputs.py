@@ -4,17 +4,21 @@ import itertools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
 
-from rast_ref.errors import RastError
+from rast_ref.alignment.reading import Reading, points_of
+from rast_ref.errors import RastError, naming
+from rast_ref.files.array_table import column_names
 from rast_ref.files.images import is_image, read_grey
-from rast_ref.files.tables import read_table
+from rast_ref.files.tables import Table, read_table
 from rast_ref.interfaces import Feature, Features
-from rast_ref.points import Booleans, Floats, Points
-from rast_ref.search.api import as_points
+from rast_ref.points import Booleans, Floats, Points, as_points
+
+if TYPE_CHECKING:
+    from rast_ref.alignment.options import Options
 
 MOST_POINTS = 200_000
 NARROWEST_IMAGE = 12  # a tall array with fewer columns is more likely a table
@@ -27,6 +31,8 @@ class PointList:
     name: str
     points: Points
     in_use: Booleans  # (n,)
+    reading: Reading = field(default_factory=Reading)
+    table: Table | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +40,7 @@ class Picture:
     name: str
     grey: Floats
     in_use: Booleans | None  # (height, width)
+    reading: Reading = field(default_factory=Reading)
     tile: float = np.inf  # pixels; the feature is given parts of about this area, one at a time
     stop: Callable[[], bool] = lambda: False  # skips the remaining tiles
     extracted: dict[tuple[bool, Span, Span], Features] = field(default_factory=dict)
@@ -75,21 +82,60 @@ def _with_arrays(features: Features, make: Callable[[str], Any]) -> Features:
     return replace(features, **{name: make(name) for name, old in vars(features).items() if np.ndim(old)})
 
 
-def load(source: Any, role: str, columns: Any, mask: Any) -> PointList | Picture:
-    """Read a path, a Pillow image, an array or Points. `role` names it in messages if it has no name of its own."""
+def load_reference(source: Any, options: "Options") -> PointList | Picture:
+    """Read a path, a Pillow image, an array, anything with named columns, or Points."""
+    return _load(source, "reference", options)
+
+
+def load_scene(source: Any, options: "Options", reference: PointList | Picture) -> PointList | Picture:
+    """Read the scene likewise. Two columns with unknown names pass for x and y only if the reference has them too."""
+    own = {name: getattr(options, f"scene_{name}") for name in ("columns", "angle_column", "page", "channel")}
+    options = replace(options, **{name: it for name, it in own.items() if it is not None}, error_column=None)
+    scene = _load(source, "scene", options)
+    doubts = [_doubt(each) for each in (reference, scene)]
+    if doubts[0] != doubts[1] and doubts[0] == doubts[1][::-1]:
+        return _load(source, "scene", replace(options, columns=(scene.reading.columns or ())[::-1]))
+    for each in (reference, scene) if doubts[0] != doubts[1] else ():
+        if isinstance(each, PointList) and each.table and each.table.question:
+            raise RastError(f"{each.name}: {each.table.question}")
+    return scene
+
+
+def _doubt(given: PointList | Picture) -> list[str]:
+    """Give the unknown names of the columns that were taken for x and y."""
+    table = given.table if isinstance(given, PointList) else None
+    return (
+        [table.describe(column).partition("'")[2].casefold() for column in table.columns]
+        if table and table.question
+        else []
+    )
+
+
+def _load(source: Any, role: str, options: "Options") -> PointList | Picture:
     is_path = isinstance(source, str | os.PathLike)
-    name = str(source) if is_path else f"the {role}"
-    if is_image(source) if is_path else _is_picture(source, name):
-        grey = read_grey(source)
-        return Picture(name, grey, None if mask is None else _pixel_mask(mask, grey.shape, name))
-    if columns is not None and not is_path:
-        raise RastError(f"columns chooses from a file, but {name} is not one: give its x and y as an (n, 2) array")
-    given = read_table(source, columns).xy if is_path else source
-    points = as_points(given, name)
+    name, mask = str(source) if is_path else f"the {role}", getattr(options, f"{role}_mask")
+    chosen = any(it is not None for it in (options.columns, options.angle_column, options.error_column))
+    is_table = not is_image(source) if is_path else bool(column_names(source)) or (chosen and _is_table(source))
+    if not is_table and (is_path or _is_picture(source, name)):
+        grey = read_grey(source, options.page, options.channel)
+        summary = ", ".join(f"{part} {it}" for part in ("page", "channel") if (it := getattr(options, part)))
+        return Picture(name, grey, None if mask is None else _pixel_mask(mask, grey.shape, name), Reading(summary))
+    if table := read_table(source, options.columns, page=options.page, ask=False) if is_table else None:
+        with naming(name):
+            points, reading = points_of(table, options.angle_column, options.angle_unit, options.error_column)
+    elif chosen:
+        raise RastError(f"columns are chosen from a table, but {name} is not one: leave that option out")
+    else:
+        is_opencv = getattr(source, "shape", ())[1:] == (1, 2)
+        points, reading = as_points(source[:, 0] if is_opencv else source, name), Reading()
     if len(points) > MOST_POINTS:
         raise RastError(f"{name} has {len(points):,} points, and the limit is {MOST_POINTS:,}: keep the brightest")
     in_use = np.ones(len(points), bool) if mask is None else _point_mask(mask, points, name)
-    return PointList(name, points, in_use if points.weights is None else in_use & (points.weights > 0))
+    return PointList(name, points, in_use if points.weights is None else in_use & (points.weights > 0), reading, table)
+
+
+def _is_table(source: Any) -> bool:
+    return isinstance(source, np.ndarray) and source.ndim == 2
 
 
 def _is_picture(source: Any, name: str) -> bool:
@@ -100,9 +146,7 @@ def _is_picture(source: Any, name: str) -> bool:
         raise RastError(f"{name} has shape {shape}: give points as two columns (x, y), or a wider image")
     if len(shape) == 2 and shape[0] == 2 < shape[1]:
         raise RastError(f"{name} has shape {shape}: give one row (x, y) for each point, by transposing it")
-    if len(shape) == 3 and shape[1:] == (1, 2):
-        raise RastError(f"{name} has shape {shape}, as OpenCV keeps points: give it as reshape(-1, 2)")
-    return len(shape) == 3 or (len(shape) == 2 and shape[1] != 2)
+    return len(shape) >= 2 and shape[1:] not in ((2,), (1, 2))  # OpenCV keeps points as (n, 1, 2)
 
 
 def _pixel_mask(mask: Any, shape: tuple[int, ...], name: str) -> Booleans:

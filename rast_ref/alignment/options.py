@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
@@ -15,7 +15,7 @@ from rast_ref.alignment import defaults
 from rast_ref.alignment.pairing import Pairer
 from rast_ref.errors import RastError
 from rast_ref.interfaces import Family, Feature, Quality, Quantizer
-from rast_ref.qualities import require_positive
+from rast_ref.options import require_positive
 from rast_ref.registry import Plugin, Registry
 
 DEFAULT_NAMES = {"feature": "blobs", "quantizer": "lbg", "family": "rst", "quality": "bounded"}
@@ -38,6 +38,14 @@ class Options:
     paired: bool = False
     columns: Any = None
     scene_columns: Any = None
+    angle_column: str | int | None = None
+    scene_angle_column: str | int | None = None
+    angle_unit: Literal["degrees", "radians"] | None = None
+    error_column: str | int | None = None
+    page: int | None = None
+    scene_page: int | None = None
+    channel: int | None = None
+    scene_channel: int | None = None
     reference_mask: Any = None
     scene_mask: Any = None
     effort: float = 1.0
@@ -57,6 +65,8 @@ class Options:
             require_positive("tolerance", self.tolerance)
         if self.time_limit is not None and not (isinstance(self.time_limit, Real) and 0 <= self.time_limit <= math.inf):
             raise RastError(f"time_limit is {self.time_limit!r}: give a number of seconds, 0 or more")
+        if self.angle_unit not in (None, "degrees", "radians"):
+            raise RastError(f"angle_unit is {self.angle_unit!r}: give 'degrees' or 'radians'")
         if self.paired and self.candidates is not None:
             raise RastError("both paired and candidates say which points may match: give one of them")
         if unknown := sorted(set(self.settings) - set(METHODS)):

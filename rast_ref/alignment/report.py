@@ -48,6 +48,9 @@ def _lines(result: Alignment) -> Iterator[tuple[str, str]]:
         yield "", f"within {problem.quality.reach:.3g}, over {problem.covers} ({problem.size:,})"
         if problem.family.ranges != result.family.ranges:
             yield "", f"for {_values(problem.family, problem.family.ranges, 4)}"
+    for role, reading in zip(("reference", "scene"), result.inputs, strict=True):
+        if reading.summary:
+            yield role, reading.summary
     if result.frames[1][0, 2]:
         yield "note", "the pose, ranges and certificate are in the preset's frame: rescaled, and centred on each image"
     for note in result.notes:

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from rast_ref.alignment.reading import Reading
 from rast_ref.alignment.searches import Problem
 from rast_ref.interfaces import Family
 from rast_ref.points import Floats, Integers, ending_in_one, transform
@@ -49,6 +50,7 @@ class Alignment:
     rival: Rival | None = None
     notes: tuple[str, ...] = ()
     shapes: tuple[tuple[int, ...], tuple[int, ...]] | None = None  # (height, width) of two images
+    inputs: tuple[Reading, Reading] = (Reading(), Reading())  # which columns, page or channel were read
     frames: tuple[Floats, Floats] = field(default_factory=lambda: (np.eye(3), np.eye(3)))
 
     @property

@@ -23,6 +23,8 @@ def as_json(result: Alignment, **names: str) -> str:
         "parameters": result.parameters,
         "mirrored": result.mirrored,
         "shapes": result.shapes,
+        "first_pixels": [reading.first_pixel for reading in result.inputs],
+        "inputs": [{"summary": reading.summary, "columns": reading.columns} for reading in result.inputs],
         "rms": result.rms,
         "tolerance": result.tolerance,
         "evidence": result.evidence,

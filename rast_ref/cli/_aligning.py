@@ -1,17 +1,24 @@
 """The options that `align`, `explain` and `compare` share."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
 from rast_ref.cli._shared import load_registry, plugin_options
 from rast_ref.errors import RastError
 
+Value = TypeVar("Value")
 Name = str | None
+TWICE = "Give it twice if the scene's differs."
 Columns = Annotated[
     list[str] | None,
     Option(help="A table's x and y, by name or by number from 1: 2,3. Give it twice if the scene's differ."),
 ]
+AngleColumn = Annotated[list[str] | None, Option(help=f"A table's column of directions, from +x towards +y. {TWICE}")]
+AngleUnit = Annotated[Name, Option(help="degrees or radians, if that column's name does not say.")]
+ErrorColumn = Annotated[Name, Option(help="The reference's column of position errors, which scale the tolerance.")]
+Page = Annotated[list[int] | None, Option(min=1, help=f"Which page of a stack or sheet of a workbook, from 1. {TWICE}")]
+Channel = Annotated[list[int] | None, Option(min=1, help=f"Which channel of an image, from 1. {TWICE}")]
 Tolerance = Annotated[float | None, Option(help="How far apart a pair may be, in scene units.")]
 FamilyName = Annotated[Name, Option(help="rst (the default), affine, or a plugin's.")]
 QualityName = Annotated[Name, Option(help="bounded (the default), gaussian, or a plugin's.")]
@@ -22,11 +29,15 @@ Mirror = Annotated[bool, Option("--mirror", help="Also try the reference flipped
 Paired = Annotated[bool, Option("--paired", help="Row i corresponds to row i, though most may be wrong.")]
 
 
+def of_each(option: str, values: list[Value] | None) -> tuple[Value | None, Value | None]:
+    """Give the reference's value of an option, and the scene's. One value holds for both."""
+    if len(values or []) > 2:
+        raise RastError(f"{option} is given more than twice: give it for the reference, and then for the scene")
+    return (values[0], values[-1]) if values else (None, None)
+
+
 def columns_of_each(columns: list[str] | None) -> tuple[Name, Name]:
-    """Give the reference's choice of columns, and the scene's."""
-    if len(columns or []) > 2:
-        raise RastError("--columns is given more than twice: give it for the reference, and then for the scene")
-    return (columns[0], columns[-1]) if columns else (None, None)
+    return of_each("--columns", columns)
 
 
 def settings_for(names: dict[str, Name], scale: Name, angle: Name, settings: list[str] | None) -> dict[str, Any]:

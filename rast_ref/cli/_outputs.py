@@ -48,11 +48,10 @@ def make_room(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None
 
 
 def _refuse_images_inside(folder: Path, targets: Sequence[Path]) -> None:
-    from rast_ref.files.folders import walk
-    from rast_ref.files.images import is_image
+    from rast_ref.files.folders import is_photograph, walk
 
     listed = set(map(_identity, walk(folder)))
-    for path in filter(is_image, targets):
+    for path in filter(is_photograph, targets):
         real = Path(os.path.realpath(path))
         home = next(parent for parent in real.parents if parent.exists())
         if _identity(real) in listed:

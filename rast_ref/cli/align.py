@@ -1,7 +1,7 @@
 """`rast-ref align`: find the transformation between two images or two point tables."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -14,6 +14,7 @@ from rast_ref.errors import RastError, printable
 
 if TYPE_CHECKING:
     from rast_ref.alignment import Alignment
+    from rast_ref.alignment.options import Options
 
 File = Path | None
 
@@ -26,6 +27,11 @@ def align(
     reference: Annotated[Path, Argument(help="An image or a table of points.")],
     scenes: Annotated[list[Path], Argument(help="One or more of the same kind to find it in.")],
     columns: shared.Columns = None,
+    angle_column: shared.AngleColumn = None,
+    angle_unit: shared.AngleUnit = None,
+    error_column: shared.ErrorColumn = None,
+    page: shared.Page = None,
+    channel: shared.Channel = None,
     tolerance: shared.Tolerance = None,
     family: shared.FamilyName = None,
     scale: shared.Scales = None,
@@ -63,16 +69,18 @@ def align(
 
         if overlay and not is_image(reference):
             raise RastError(f"--overlay draws images, but {reference} is not one: use --moved-reference")
-        first, last = shared.columns_of_each(columns)
+        chosen: dict[str, Any] = {"columns": columns, "angle_column": angle_column, "page": page, "channel": channel}
+        for name, values in list(chosen.items()):
+            chosen[name], chosen[f"scene_{name}"] = shared.of_each(f"--{name.replace('_', '-')}", values)
         names = {"family": family, "quality": quality, "feature": feature, "quantizer": quantizer, "preset": preset}
         options = Options(
-            **names,
             settings=shared.settings_for(names, scale, angle, settings),
             tolerance=tolerance,
             mirror=mirror,
             paired=paired,
-            columns=first,
-            scene_columns=last,
+            **(chosen | names),
+            angle_unit=angle_unit,  # type: ignore[arg-type]
+            error_column=error_column,
             reference_mask=reference_mask,
             scene_mask=scene_mask,
             effort=effort,
@@ -99,7 +107,7 @@ def align(
                     heading = printable(f"{scene}: ") * (len(scenes) > 1) + f"instance {k + 1}: " * (instances > 1)
                     print(record if as_json else heading + report(result), flush=True)
                     for kind, paths in outputs.items():
-                        _write(kind, _numbered(paths[number], k), result, record, (reference, first), (scene, last))
+                        _write(kind, _numbered(paths[number], k), result, record, reference, scene, options)
             except RastError as error:  # the other scenes are still worth aligning
                 tell(f"rast-ref: {error}")
                 status = 2
@@ -111,29 +119,29 @@ def _numbered(path: Path, instance: int) -> Path:
 
 
 def _write(
-    kind: str, path: Path, result: "Alignment", record: str, reference: tuple[Path, Name], scene: tuple[Path, Name]
+    kind: str, path: Path, result: "Alignment", record: str, reference: Path, scene: Path, options: "Options"
 ) -> None:
-    """Write one of the outputs. Each input comes with its choice of columns."""
+    """Write one of the outputs."""
     from rast_ref.files import pictures
     from rast_ref.files.atomic import writing
+    from rast_ref.files.images import read_pixels
     from rast_ref.files.transformation import Transformation
 
-    if kind == "overlay" and result.matrix is None and result.searched_matrix is not None:
-        crosses = result.scene_xy[result.match.pairs[:, 1]]
-        pictures.save(pictures.triple(reference[0], scene[0], result.searched_matrix, crosses), path)
-        tell(f"wrote {path}, which shows the search's best pose although that is no match")
-        return
-    if result.matrix is None:
+    matrix = result.searched_matrix if kind == "overlay" and result.matrix is None else result.matrix
+    if matrix is None:
         tell(f"did not write {path}")
         return
-    transformation = Transformation(result.matrix, result.shapes)
+    transformation = Transformation(matrix, result.shapes)
     if kind == "save":
         with writing(path) as file:
             file.write(f"{record}\n".encode())
     elif kind == "moved_reference":
-        transformation.move(reference[0], path, reference[1])
+        transformation.move(reference, path, result.inputs[0].columns, options.page)
     elif kind == "moved_scene":
-        transformation.inverted().move(scene[0], path, scene[1])
+        transformation.inverted().move(scene, path, result.inputs[1].columns, options.scene_page)
     else:
-        pictures.save(pictures.triple(reference[0], scene[0], result.matrix, result.scene_xy[result.pairs[:, 1]]), path)
-    tell(f"wrote {path}")
+        piece = read_pixels(reference, options.page, options.channel)
+        ground = read_pixels(scene, options.scene_page, options.scene_channel)
+        pairs = result.match.pairs if result.matrix is None else result.pairs
+        pictures.save(pictures.triple(piece, ground, matrix, result.scene_xy[pairs[:, 1]]), path)
+    tell(f"wrote {path}" + ", which shows the search's best pose although that is no match" * (result.matrix is None))

@@ -15,16 +15,17 @@ RECORD = re.compile(rf'(?!\Z)(?:[^\r\n"]+|(?<![^,;\t|\r\n]){QUOTED}(?![^,;\t|\r\
 WORD = re.compile(rf"\s*(?:{QUOTED}(?!\S)|\S+)")
 REMARK = re.compile(r'\s+#\s[^",;\t|]*$')
 
+UNIT = re.compile(r"\s?(?:[nu\u00b5\u03bcmck]?m|mils?|in|inch|ft|px|pix|pixels?|deg|\u00b0|rad)$", re.IGNORECASE)
 # How numbers are spelt with each decimal mark. Thousands may be grouped; Fortran writes D for E.
 NUMBER = {
     mark: re.compile(
         rf"[-+\u2212]?(?:(?:[1-9]\d{{0,2}}(?:[{other}'\u2019\u00a0\u202f ]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
-        r"(?:[eEdD][-+\u2212]?\d+)?"
+        rf"(?:[eEdD][-+\u2212]?\d+)?(?i:{UNIT.pattern})?"
     )
     for mark, other in (".,", ",.")
 }
 SPREADSHEET_ERROR = r"#(?:N/A|NV|DIV/0!|NAME\?|[A-Z]+!|##+(?=[,;\t]\s*[-\d]))"
-MISSING = re.compile(rf"|[-+]?(?:nan|inf)|n/?a|null|none|indef|\?|-|{SPREADSHEET_ERROR}", re.IGNORECASE)
+is_missing = re.compile(rf"|[-+]?(?:nan|inf)|n/?a|null|none|indef|\?|--?|{SPREADSHEET_ERROR}", re.IGNORECASE).fullmatch
 
 
 def cut(record: str, delimiter: str) -> list[str]:
@@ -62,10 +63,6 @@ def is_number(cell: str) -> bool:
     return bool(NUMBER["."].fullmatch(cell) or NUMBER[","].fullmatch(cell))
 
 
-def is_missing(cell: str) -> bool:
-    return bool(MISSING.fullmatch(cell))
-
-
 def decimal_mark(coordinates: Sequence[str], others: Iterable[str], delimiter: str) -> str:
     """Tell decimal points from decimal commas, by the first cell that can be read in one way only.
 
@@ -93,14 +90,20 @@ def decimal_mark(coordinates: Sequence[str], others: Iterable[str], delimiter: s
 
 
 def numbers(cells: Sequence[str], mark: str) -> Floats:
-    """Read cells as numbers, with NaN for any that is not one."""
+    """Read cells as numbers, with NaN for any that is not one, or has another unit than the first."""
     if mark == "." and "_" not in "".join(cells):  # Python alone reads 1_0 as 10
         try:
             return np.array([float(cell) for cell in cells])
         except ValueError:
             pass
     plain = str.maketrans(dict.fromkeys(".,'\u2019\u00a0\u202f ", "") | {mark: ".", "\u2212": "-", "d": "e", "D": "e"})
-    return np.array([float(cell.translate(plain)) if NUMBER[mark].fullmatch(cell) else np.nan for cell in cells])
+    unit = unit_of(cells[0])
+    bare = (cell.removesuffix(unit) if NUMBER[mark].fullmatch(cell) and unit_of(cell) == unit else "" for cell in cells)
+    return np.array([float(cell.translate(plain) or "nan") for cell in bare])
+
+
+def unit_of(cell: str) -> str:
+    return "" if cell[-1:].isdecimal() or not (unit := UNIT.search(cell)) else unit[0]
 
 
 def _proven_mark(cells: Iterable[str]) -> str | None:

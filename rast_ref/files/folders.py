@@ -9,16 +9,20 @@ from rast_ref.errors import RastError
 from rast_ref.files.images import is_image
 
 HOUSEKEEPING = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")  # folders of thumbnails, metadata and deleted files
+DOCUMENTS = (".pdf", ".ps", ".eps", ".svg", ".emf", ".wmf", ".ico", ".icns", ".h5", ".hdf", ".mpg", ".mpeg", ".grib")
 
 
 def list_images(folder: str | os.PathLike[str]) -> list[Path]:
     """Give every file below a folder that is meant as an image, even a damaged one, in the same order on any system."""
-    # Opening a pipe would wait for ever, but a broken link is worth reporting.
-    found = [path for path in walk(folder) if (path.is_file() or not path.exists()) and is_image(path)]
-    if not found:
+    if not (found := list(filter(is_photograph, walk(folder)))):
         raise RastError(f"there are no images in {folder} or its subfolders: check the path")
     # macOS and Linux spell an accented letter differently.
     return sorted(found, key=lambda path: (unicodedata.normalize("NFC", path.as_posix()), path))
+
+
+def is_photograph(path: Path) -> bool:
+    """Say whether `list_images` takes a file. A broken link counts, and a pipe, which would block, does not."""
+    return (path.is_file() or not path.exists()) and path.suffix.lower() not in DOCUMENTS and is_image(path)
 
 
 def walk(folder: str | os.PathLike[str]) -> Iterator[Path]:

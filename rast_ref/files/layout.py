@@ -8,22 +8,23 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 from rast_ref.errors import RastError
 from rast_ref.files.cells import SPACES, SPREADSHEET_ERROR, is_missing, is_number, split
-from rast_ref.files.columns import choose, is_header
+from rast_ref.files.columns import Choice, choose, is_header
 
 SAMPLE = 400  # records that decide the layout; every record is then checked against it
 COMMENT = re.compile(rf"\s*(?!{SPREADSHEET_ERROR}(?:[,;|\s]+(?:[-+.\d#]|$)|[,;|\t]))(?:[#%!]+|//)\s*")
-EMPTY = re.compile(r'[\s,;|"\x1a]*|(?=.*[=-]{3})[\s|+:=-]*')  # also a rule, such as -----
+MARKED = re.compile(r"\s*[#%!/]+[^ #%!/]")  # no space follows the mark, so it may start a name such as #1 or //host
+EMPTY = re.compile(r'[\s,;|"\x1a]*|(?=.*[=-]{3})[\s,;|"+:=-]*')  # also a rule, such as -----
 NUMERAL = re.compile(r"[-+(\u2212]?[.,]?\d")  # how a number starts, even a mistyped one
+TWO_NUMBERS = re.compile(r"\s*[-+]?\d+(\.\d*)?[\s,;|]+[-+]?\d+(\.\d*)?([\s,;|]|$)")
+BRACKETED = re.compile(r"\s*[\w;+-]*[(\[]+ *[-+.:\d]+[, ]+[-+.\d][^)\]]*[)\]]+,?\s*(#|$)")  # as in circle(1,2,3)
 DAOPHOT = re.compile(r"\s*NL\s+NX\s+NY\s")
 SEXTRACTOR = re.compile(r"#\s*(\d{1,4})\s+([A-Z]\w*)")
 SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum|mean|average|median|sd|std|stdev|min|max", re.IGNORECASE)
-
 NAME = re.compile(r"[^\s,;]+(?:\s*[\[(][^\[(\])]*[\])])?")  # with its unit, as in x [nm]
-PANDAS = ["", "0", "1"]  # the header that it gives an array
 
 Rows = dict[int, list[str]]
 
@@ -33,37 +34,49 @@ class Layout:
     delimiter: str
     names: list[str]  # empty without a header
     columns: tuple[int, int]  # of x and y, from 0
+    example: list[str]  # the first full row
     width: int  # cells in a full row
     numeric: list[int]  # the columns that hold numbers
     rows: list[int]  # the records that are points
+    daophot: bool
 
 
-def find_layout(records: Sequence[str], choice: tuple[str, str] | None) -> Layout:
-    filled = [at for at, record in enumerate(records) if not (COMMENT.match(record) or EMPTY.fullmatch(record))]
-    daophot = bool(filled and DAOPHOT.match(records[filled[0]]))
-    if daophot:
+def find_layout(records: Sequence[str], choice: Choice) -> Layout:
+    filled = [
+        at for at, it in enumerate(records) if it[0].isdecimal() or not (COMMENT.match(it) or EMPTY.fullmatch(it))
+    ]
+    if not any(re.search(r"\d\W+\d", records[at]) for at in filled[-SAMPLE:]):  # every name may start with a mark
+        filled = sorted({*filled, *(at for at, record in enumerate(records) if MARKED.match(record))})
+    if daophot := bool(filled and DAOPHOT.match(records[filled[0]])):
         filled = filled[2:]  # the frame's names and values, which look like a header and a star
     elif filled and records[filled[0]].strip() == str(len(filled) - 1):
         filled = filled[1:]  # the number of points that follow
+    for at in filter(lambda at: BRACKETED.match(records[at]), filled[:SAMPLE]):
+        raise fault(records, at, "has numbers in brackets, as DS9 regions do", "save x and y as plain columns")
     delimiter = _delimiter([records[at] for at in filled[:SAMPLE]], choice)
     sample = {at: split(records[at], delimiter) for at in filled[:SAMPLE]}
     header, body = _header_and_body(sample, choice)
     first, width = min(body), len(body[min(body)])
     names = ["id", "x", "y"] if daophot else _names(records, header, first, delimiter, width, choice)
     numeric = [column for column in range(width) if any(is_number(cells[column]) for cells in body.values())]
-    columns = choose(names, body[first], numeric, choice)
+    columns, _ = choose(names, body[first], numeric, choice)
 
     for at in (at for at in sample if at < header):
         if [*map(is_number, sample[at])] in ([*map(is_number, body[first])], [True] * max(2, len(sample[at]))):
             raise fault(records, at, "looks like a point, but is above the header", "move it, or start it with '# '")
     titles = {at for at in sample if header < at < first and _is_title(sample[at], header >= 0, columns, width)}
-    rows = [at for at in filled if at > header and at not in titles]
-    while _is_footer(split(records[rows[-1]], delimiter), width):
+    rows = [at for at in filled if at > header and (at not in titles or TWO_NUMBERS.match(records[at]))]
+    while _is_footer(split(records[rows[-1]], delimiter), width) and not TWO_NUMBERS.match(records[rows[-1]]):
         rows.pop()
     if delimiter == SPACES and 0 not in columns:
         rows = _stars(records, rows, daophot)
-    layout = Layout(delimiter, names, columns, width, numeric, rows)
-    _refuse_lookalikes(records, layout, body)
+    layout = Layout(delimiter, names, columns, body[first], width, numeric, rows, daophot)
+    _add_marked_rows(records, layout, header)
+    for at in rows[-8:]:
+        if any(map(SUMMARY.fullmatch, split(records[at], delimiter))) and not any(map(SUMMARY.fullmatch, body[first])):
+            raise fault(records, at, "seems to be a summary, not a point", "remove it, or start it with '# '")
+    if not names and body[first] == [*map(str, range(width))]:  # as pandas names the columns of an array
+        raise fault(records, first, "may be a header or a point", "write x,y for a header, or 0.0 for a point's 0")
     return layout
 
 
@@ -83,7 +96,7 @@ def fits(cells: Sequence[str], layout: Layout) -> bool:
     return not any(cells[max(layout.width, len(layout.names)) :])
 
 
-def _delimiter(lines: Sequence[str], choice: tuple[str, str] | None) -> str:
+def _delimiter(lines: Sequence[str], choice: Choice) -> str:
     """Take the delimiter that uncovers a header of x and y, or else the one that leaves most digits in numbers."""
     merit, regular = {}, {}
     for delimiter in ("\t", ";", "|", ",", SPACES):
@@ -100,14 +113,11 @@ def _delimiter(lines: Sequence[str], choice: tuple[str, str] | None) -> str:
     return max(merit, key=lambda delimiter: merit[delimiter])
 
 
-def _header_and_body(sample: Rows, choice: tuple[str, str] | None) -> tuple[int, Rows]:
+def _header_and_body(sample: Rows, choice: Choice) -> tuple[int, Rows]:
     """Find the record that names x and y, or -1, and the full rows of numbers below it."""
     numbered = [at for at, cells in sample.items() if _count(cells) >= 2]
-    headers = [
-        at
-        for at, cells in sample.items()
-        if (at not in numbered[1:] and is_header(cells, choice)) or ([at] == numbered[:1] and cells == PANDAS)
-    ]
+    headers = [at for at in sample if at not in numbered[1:] and is_header(sample[at], choice)]
+    headers += [at for at in numbered[:1] if _is_pandas_header(sample[at])]
     below = [at for at in numbered if at > min(headers, default=-1) and at not in headers]
     if not below:
         raise RastError("no row holds two numbers: give one point a row, with its x and y as plain numbers")
@@ -117,15 +127,13 @@ def _header_and_body(sample: Rows, choice: tuple[str, str] | None) -> tuple[int,
     return header, {at: sample[at] for at in below if len(sample[at]) == width}
 
 
-def _names(
-    records: Sequence[str], header: int, first: int, delimiter: str, width: int, choice: tuple[str, str] | None
-) -> list[str]:
+def _names(records: Sequence[str], header: int, first: int, delimiter: str, width: int, choice: Choice) -> list[str]:
     """Find the names of the columns: in the header, in SExtractor's list, or in a line or comment above the points."""
     row = split(records[first], delimiter)
     if header >= 0:
         names = split(records[header], delimiter)
         if delimiter != SPACES and not any(row[len(names) :]):
-            return ["", "x", "y"] if names == PANDAS else names
+            return ["", "x", "y"] if _is_pandas_header(names) and len(names) == 3 else names
         if records[first].startswith('"') and len(names) == width - 1:  # R leaves out the name of its row names
             return ["", *names]
         if fitting := _readings(records[header], delimiter, width):
@@ -138,8 +146,12 @@ def _names(
     if len(listed) >= 2 and max(listed) <= width:
         return [listed.get(column + 1, "") for column in range(width)]
     nearest = [record for record in records[:first] if not EMPTY.fullmatch(record)][:-4:-1]
-    above = [names for record in nearest for names in _readings(record, delimiter, width) if _count(names) < width]
-    return next((names for names in above if is_header(names, choice)), above[0] if above else [])
+    known = [names for record in nearest for names in _readings(record, delimiter, width) if is_header(names, choice)]
+    # Any other words count if they are laid out as the rows are, but for row names or a delimiter at the end.
+    lines = [split(COMMENT.sub("", it, 1) if COMMENT.match(it) else it, delimiter) for it in nearest]
+    lines += [names for record in nearest if delimiter == SPACES for names in _readings(record, delimiter, width)]
+    words = [it for it in lines if abs(len(it) - width) <= (delimiter != SPACES) and len(set(it) - {""}) > 1]
+    return next(iter(known + [names for names in words if not _count(names)]), [])
 
 
 def _readings(record: str, delimiter: str, width: int) -> list[list[str]]:
@@ -154,10 +166,11 @@ def _readings(record: str, delimiter: str, width: int) -> list[list[str]]:
 
 
 def _is_title(cells: Sequence[str], below_header: bool, columns: tuple[int, int], width: int) -> bool:
-    """Tell words above the first full row from a damaged or overlong row."""
+    """Tell words or dashes above the first full row from a damaged or overlong row."""
     x, y = (cells[column] if column < len(cells) else "" for column in columns)
     if len(cells) == width and (below_header or any(cells[1:])):  # names or units
-        return not (NUMERAL.match(x) or NUMERAL.match(y) or (is_missing(x) and is_missing(y)))
+        dashes = below_header and not "".join(cells).strip("-")
+        return dashes or not (NUMERAL.match(x) or NUMERAL.match(y) or (is_missing(x) and is_missing(y)))
     words = [cell for cell in cells if cell] or [""]
     if below_header or is_number(words[0]) or is_missing(words[0]):
         return not _count(cells) and not any(map(is_missing, words))
@@ -168,12 +181,15 @@ def _is_footer(cells: Sequence[str], width: int) -> bool:
     return len(cells) != width and not _count(cells) and not any(map(is_missing, cells))
 
 
+def _is_pandas_header(cells: Sequence[str]) -> bool:
+    return cells[0] in ("", "index", "Unnamed: 0") and cells[1:] == [*map(str, range(len(cells) - 1))]
+
+
 def _stars(records: Sequence[str], rows: list[int], daophot: bool) -> list[int]:
     """Drop the second line that DAOPHOT's aperture photometry gives each star. It starts with the sky, not an id."""
     starts = [split(records[at], SPACES) for at in rows[:SAMPLE]]
-    if len(rows) < (2 if daophot else 8) or any(
-        len(cells) < 4 or cells[0].isdecimal() != (i % 2 == 0) for i, cells in enumerate(starts)
-    ):
+    alternate = all(len(cells) >= 4 and cells[0].isdecimal() == (i % 2 == 0) for i, cells in enumerate(starts))
+    if len(rows) < (2 if daophot else 8) or not alternate:
         return rows
     if not daophot:
         raise fault(records, rows[1], "seems to continue the line above", "give each point one line")
@@ -183,21 +199,23 @@ def _stars(records: Sequence[str], rows: list[int], daophot: bool) -> list[int]:
     return rows[::2]
 
 
-def _refuse_lookalikes(records: Sequence[str], layout: Layout, body: Rows) -> None:
-    """Stop at rows that would read without an error, but may not be what they seem."""
-    top, *rest = body.values()
-    if not layout.names and top == ["0", "1"] and rest and all("." in cell for cells in rest for cell in cells):
-        raise fault(records, min(body), "may be a header or a point", "write x,y for a header, or 0.0,1.0 for a point")
-    for at in layout.rows[-8:]:
-        if any(map(SUMMARY.fullmatch, split(records[at], layout.delimiter))) and not any(map(SUMMARY.fullmatch, top)):
-            raise fault(records, at, "seems to be a summary, not a point", "remove it, or start it with '# '")
-    if 0 not in layout.numeric:  # the first column is text, so a row's own name may start like a comment
-        for at in range(max(0, layout.rows[0] - 1), len(records)):
-            if re.match(r"[#%!][^\s#]", records[at]):
-                cells = split(records[at], layout.delimiter)
-                if len(cells) == layout.width and all(is_number(cells[column]) for column in layout.numeric):
-                    remedy = "put a space after the mark for a comment, or the name in quotes for a point"
-                    raise fault(records, at, "may be a comment or a point", remedy)
+def _add_marked_rows(records: Sequence[str], layout: Layout, header: int) -> None:
+    """Take as points the rows that start like a comment only because their names do."""
+
+    def is_point(at: int) -> bool:
+        cells = split(records[at], layout.delimiter) if MARKED.match(records[at]) else []
+        return len(cells) == layout.width and any(is_number(cells[column]) for column in layout.columns)
+
+    if 0 in layout.columns:
+        return
+    first, known = layout.rows[0], set(layout.rows)
+    above = [*takewhile(is_point, range(first - 1, -1, -1))] if header < 0 else range(header + 1, first)
+    marked = [at for at in (*above, *range(first, len(records))) if at not in known and is_point(at)]
+    # Catalogues with spaces have stars commented out, and a line above a table without a header may be about it.
+    if marked and ((layout.delimiter == SPACES and 0 in layout.numeric) or (header < 0 and marked[0] < first)):
+        remedy = "put a space after the mark for a comment, or the name in quotes for a point"
+        raise fault(records, marked[0], "may be a comment or a point", remedy)
+    layout.rows[:] = sorted(layout.rows + marked)
 
 
 def _count(cells: Sequence[str]) -> int:

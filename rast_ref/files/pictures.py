@@ -3,18 +3,21 @@
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from rast_ref.errors import RastError
+from rast_ref.errors import RastError, naming
+from rast_ref.files import astro
 from rast_ref.files.atomic import writing
-from rast_ref.files.decoding import Pixels
-from rast_ref.files.encoding import write_png16, write_tiff
-from rast_ref.files.images import ImageSource, known_pixels, opacity, read_grey, read_pixels, split_alpha
-from rast_ref.points import LARGEST, Floats, transform
+from rast_ref.files.images import ImageSource, missing_samples, opacity, read_grey, read_pixels
+from rast_ref.files.raster import Pixels, Raster
+from rast_ref.files.reading import damage_as
+from rast_ref.options import LARGEST
+from rast_ref.points import Floats, transform
 
 CROSS = (255, 48, 48)
 OUTLINE = (255, 214, 0)
@@ -29,28 +32,40 @@ def warp(source: ImageSource, matrix: Floats, shape: Sequence[int]) -> Pixels:
     Gives (height, width) for a grey image, and (height, width, channels) otherwise.
     Missing pixels keep their mark, such as NaN.
     """
-    if (
-        np.shape(matrix) != (3, 3)
-        or not np.isfinite(matrix).all()
-        or not 1 / LARGEST < abs(np.linalg.det(matrix)) < LARGEST
-    ):
+    moved: Pixels = warp_raster(Raster.of(read_pixels(source)), matrix, shape).samples[0]
+    return moved[..., 0] if moved.shape[2] == 1 else moved
+
+
+def warp_raster(raster: Raster, matrix: Floats, shape: Sequence[int]) -> Raster:
+    """Move every channel of every page."""
+    is_matrix = np.shape(matrix) == (3, 3) and np.isfinite(matrix).all()
+    if not (is_matrix and 1 / LARGEST < abs(np.linalg.det(matrix)) < LARGEST):
         raise RastError("cannot warp the image: give a 3x3 matrix that is finite and has an inverse")
-    pixels = read_pixels(source)
-    colour, alpha = split_alpha(pixels)
-    known = known_pixels(colour)
-    # Weighting keeps transparent and missing pixels from bleeding into their neighbours.
-    weight = None if alpha is None and known.all() else known * (1.0 if alpha is None else opacity(alpha))
-    if weight is None:
-        planes = [_as_type(_moved(plane, matrix, shape), pixels.dtype) for plane in np.moveaxis(colour, 2, 0)]
-    else:
-        cover = _moved(weight, matrix, shape)
-        missing = _moved(~known, matrix, shape) > 0.5
-        planes = []
-        for plane in np.moveaxis(colour, 2, 0):
-            mean = _moved(np.where(known, plane, 0) * weight, matrix, shape) / np.where(cover > 0, cover, 1)
-            planes.append(_as_type(np.where(missing, plane[~known][0], mean) if missing.any() else mean, pixels.dtype))
-        planes += [] if alpha is None else [_as_type(_moved(alpha, matrix, shape), pixels.dtype)]
-    return planes[0] if len(planes) == 1 else np.stack(planes, axis=2)
+    pages, height, width, channels = raster.samples.shape
+    both = np.array([matrix, np.linalg.inv(matrix)])
+    # Copy samples where pixel centres land on pixel centres, and where a mean of two values would mean nothing.
+    if np.abs(both - both.round()).max() < 1e-9 or raster.model == "palette" or raster.samples.dtype == bool:
+        numbers = _moved(np.arange(1, height * width + 1, dtype=np.int32).reshape(height, width), matrix, shape, True)
+        moved = raster.samples.reshape(pages, -1, channels).take(numbers - 1, axis=1)
+        moved[:, numbers == 0] = 0
+        return replace(raster, samples=moved)
+    moved = np.empty((pages, shape[0], shape[1], channels), raster.samples.dtype)
+    for page, channel in np.ndindex(pages, channels):
+        plane, missing = raster.samples[page, ..., channel], missing_samples(raster.samples[page, ..., channel])
+        # Weighting keeps transparent and missing pixels from bleeding into their neighbours.
+        weight = (
+            None
+            if raster.premultiplied or raster.alpha in (None, channel)
+            else opacity(raster.samples[page, ..., raster.alpha])
+        )
+        weight = weight if missing is None else ~missing * (1.0 if weight is None else weight)
+        mean = _moved(plane if weight is None else np.where(weight > 0, plane, 0) * weight, matrix, shape)
+        if weight is not None:
+            mean = mean / np.maximum(_moved(weight, matrix, shape), 1e-30)
+        moved[page, ..., channel] = _as_type(mean, moved.dtype)
+        if missing is not None:
+            moved[page, _moved(missing, matrix, shape) > 0.5, channel] = plane[missing][0]
+    return replace(raster, samples=moved)
 
 
 def overlay(reference: ImageSource, scene: ImageSource, matrix: Floats, crosses: Floats | None = None) -> Image.Image:
@@ -98,52 +113,72 @@ def triple(
 
 def image_format(path: str | os.PathLike[str]) -> str:
     """Name the format that a path's extension asks for."""
-    kind = Image.registered_extensions().get(Path(path).suffix.lower(), "")
-    if kind not in Image.SAVE or kind in ("ICO", "ICNS"):  # icons are resized as they are saved
+    kind = (Image.registered_extensions() | dict.fromkeys(astro.FITS_SUFFIXES, "FITS")).get(Path(path).suffix.lower())
+    if (
+        kind is None or kind not in (*Image.SAVE, "FITS") or kind in ("ICO", "ICNS")
+    ):  # icons are resized as they are saved
         raise RastError(f"cannot write {path}: its extension names no image format; use .png, .tif or .jpg")
     return kind
 
 
 def save(picture: Image.Image | Pixels, path: str | os.PathLike[str]) -> None:
     """Write a picture, whole or not at all, in the format of the path's extension, unless that would lose depth."""
-    kind, pixels = image_format(path), read_pixels(picture)
-    deep = pixels.dtype != np.uint8
-    if deep and kind != "TIFF" and not (kind == "PNG" and pixels.dtype == np.uint16):
-        raise RastError(f"cannot write {path}: {kind} cannot hold {pixels.dtype} pixels; use .tif")
-    if pixels.shape[2] in (2, 4) and kind not in WITH_ALPHA:
-        raise RastError(f"cannot write {path}: {kind} cannot hold transparency; use .png or .tif")
-    with writing(path) as file:
-        if not deep:
+    save_rasters([Raster.of(read_pixels(picture))], path)
+
+
+def save_rasters(rasters: Sequence[Raster], path: str | os.PathLike[str]) -> None:
+    """Write all pages and channels, or refuse a format that cannot hold them."""
+    kind, first = image_format(path), rasters[0]
+    with writing(path) as file, naming(f"cannot write {path}"), damage_as(f"{kind} cannot hold it", "use .tif"):
+        if kind == "TIFF":
+            from rast_ref.files import tiff  # which takes a while to import
+
+            return tiff.write(rasters, file)
+        if kind == "FITS" and all(it.samples.shape[3] == 1 and it.model == "minisblack" for it in rasters):
+            return astro.write_images(rasters, file)
+        pages, height, width, channels = first.samples.shape
+        if len(rasters) * pages > 1 or channels > first.colours + (first.alpha is not None) or kind == "FITS":
+            raise ValueError("it has several pages or channels")
+        pixels = first.picture(0)
+        if first.alpha is not None and kind not in WITH_ALPHA:
+            raise ValueError("it has transparency")
+        if pixels.dtype == np.uint8:
             image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-            try:
-                image.save(file, kind, **({"quality": 95} if kind in ("JPEG", "WEBP") else {}))
-            except ValueError as error:
-                raise RastError(f"cannot write {path}: {error}; use .png or .tif") from error
-        elif kind == "PNG":
-            write_png16(pixels, file)
-        else:  # few programs read 16-bit or 64-bit floats
-            write_tiff(pixels.astype(np.float32) if pixels.dtype.kind == "f" else pixels, file)
+            image.save(file, kind, **({"quality": 95} if kind in ("JPEG", "WEBP") else {}))
+        elif pixels.dtype != np.uint16 or kind not in ("PPM", "PNG", "JPEG2000"):
+            raise ValueError(f"it has {pixels.dtype} pixels")
+        elif kind == "PPM":
+            file.write(
+                f"P{5 + (pixels.shape[2] > 1)} {width} {height} 65535\n".encode() + pixels.astype(">u2").tobytes()
+            )
+        else:
+            import imagecodecs
+
+            pixels = np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+            file.write(imagecodecs.png_encode(pixels, 1) if kind == "PNG" else imagecodecs.jpeg2k_encode(pixels))
 
 
-def _moved(plane: Pixels, matrix: Floats, shape: Sequence[int]) -> Floats:
-    """Resample one channel bilinearly, in single precision."""
-    picture = Image.fromarray(plane.astype(np.float32))
+def _moved(plane: Pixels, matrix: Floats, shape: Sequence[int], nearest: bool = False) -> Pixels:
+    """Resample one channel bilinearly in single precision, or take the nearest of 32-bit whole numbers."""
+    picture = Image.fromarray(plane if nearest else plane.astype(np.float32))
     # Sampling a much finer image would skip pixels, and lose stars and thin lines: average them first.
     step = int(1.001 * abs(matrix[2][2]) / max(np.linalg.norm(np.asarray(matrix)[:2, :2], 2), 1e-9))
-    step = min(max(step, 1), *picture.size)
+    step = 1 if nearest else min(max(step, 1), *picture.size)
     to_edges = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])  # Pillow has pixel centres at half-integers
     inverse = np.diag([1, 1, step]) @ to_edges @ np.linalg.inv(matrix) @ np.linalg.inv(to_edges)
     coefficients = (inverse / inverse[2, 2]).ravel()[:8].tolist()
     method = Image.Transform.PERSPECTIVE if any(coefficients[6:]) else Image.Transform.AFFINE
     picture = picture.reduce(step) if step > 1 else picture
-    picture = picture.transform((shape[1], shape[0]), method, coefficients, Image.Resampling.BILINEAR)
-    return np.asarray(picture)
+    resampling = Image.Resampling.NEAREST if nearest else Image.Resampling.BILINEAR
+    return np.asarray(picture.transform((shape[1], shape[0]), method, coefficients, resampling))
 
 
 def _as_type(plane: Floats, dtype: np.dtype[Any]) -> Pixels:
     if dtype.kind == "f":
         return plane.astype(dtype)
-    highest = np.nextafter(np.float32(np.iinfo(dtype).max + 1), np.float32(0))  # rounding must not wrap white to black
+    highest = np.nextafter(
+        np.float32(np.iinfo(dtype).max + 1.0), np.float32(0)
+    )  # rounding must not wrap white to black
     whole = plane.round()
     return whole.clip(None, highest, out=whole).astype(dtype)
 

@@ -25,7 +25,7 @@ def photographs(tmp_path, monkeypatch):
     [
         *((name, "also an input") for name in ("table.csv", "in/../table.csv", "hard.csv", "in")),
         *((name, "also an input") for name in ("in/a.png", "alias/deep/b.jpg", "linked/c.png", "d.png")),
-        *((name, "next run") for name in ("in/new.png", "in/figures/new.png", "alias/roc.svg", "linked/new.png")),
+        *((name, "next run") for name in ("in/new.png", "in/figures/new.png", "alias/roc.jpg", "linked/new.png")),
         *((names, "twice") for names in ("out.png ./out.png", "out.png OUT.png", "e.png e.png")),
         ("linked", "a folder"),
         ("e.png/out.png", "another folder"),

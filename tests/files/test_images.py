@@ -90,30 +90,6 @@ def test_dim_deep_colour_keeps_its_low_bits(tmp_path, suffix):
     np.testing.assert_allclose(read_grey(path), colour @ LUMA / 4095)
 
 
-@pytest.mark.parametrize(
-    ("shape", "dtype", "options", "cause"),
-    [
-        ((5, 20, 30), "u2", {}, "several pages"),
-        ((5, 20, 30), "u2", {"imagej": True, "truncate": True}, "several pages"),
-        ((5, 20, 30), "u2", {"truncate": True}, "several pages"),
-        ((5, 20, 30), "u1", {"volumetric": True}, "several pages"),
-        (
-            (2, 20, 30),
-            "u2",
-            {"photometric": "minisblack", "planarconfig": "separate", "compression": "zlib"},
-            "channels",
-        ),
-        ((20, 30, 2), "u1", {"photometric": "minisblack", "planarconfig": "contig"}, "channels"),
-        ((3, 20, 30), "u2", {"photometric": "rgb", "planarconfig": "separate"}, "plane by plane"),
-        ((20, 30), "f8", {}, "64-bit"),
-    ],
-)
-def test_a_tiff_that_would_be_misread_is_refused(tmp_path, shape, dtype, options, cause):
-    tifffile.imwrite(path := tmp_path / "a.tif", np.ones(shape, dtype), **options)
-    with pytest.raises(RastError, match=rf"a\.tif.*{cause}"):
-        read_grey(path)
-
-
 def test_a_preview_is_no_second_page(tmp_path):
     with tifffile.TiffWriter(path := tmp_path / "a.tif") as file:
         file.write(RAMP)
@@ -123,16 +99,7 @@ def test_a_preview_is_no_second_page(tmp_path):
 
 def test_an_animation_is_refused(tmp_path):
     Image.fromarray(RAMP).save(path := tmp_path / "a.gif", save_all=True, append_images=[Image.fromarray(~RAMP)])
-    with pytest.raises(RastError, match="several pages or frames"):
-        read_grey(path)
-
-
-def test_fits_is_refused_under_any_name(tmp_path):
-    cards = {"SIMPLE": "T", "BITPIX": 16, "NAXIS": 2, "NAXIS1": 20, "NAXIS2": 12}
-    header = "".join(f"{key:8}= {value:>20}".ljust(80) for key, value in cards.items()) + "END"
-    (path := tmp_path / "frame.001").write_bytes(header.ljust(2880).encode() + RAMP.astype(">i2").tobytes())
-    assert is_image(path)
-    with pytest.raises(RastError, match="FITS"):
+    with pytest.raises(RastError, match="several pages"):
         read_grey(path)
 
 

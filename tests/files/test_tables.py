@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rast_ref.errors import RastError
-from rast_ref.files import tables
 from rast_ref.files.tables import read_table, write_table
 
 XY = [[1234.5, 20.25], [-3, 4]]
@@ -78,7 +77,8 @@ def test_writing_changes_only_the_coordinates(tmp_path, encoding):
     [
         ("", "no row holds two numbers"),
         ("x,y\n", "no row holds two numbers"),
-        ("PK\3\4\0\0", "neither text"),
+        ("PK\3\4\0\0", "not an .xlsx"),
+        ("\1\0\0\2\0\0", "neither text"),
         ("1,5,6\n2,7,8\n", r"--columns.* 1 \(1\), 2 \(5\), 3 \(6\)"),
         ("x1,y1,x2,y2\n1,2,3,4\n", "which columns.*3 'x2'"),
         ("id,x\n1,2\n", "which columns"),
@@ -86,7 +86,7 @@ def test_writing_changes_only_the_coordinates(tmp_path, encoding):
         ("x,y\n1,2\n3,nan\n", "line 3 .*'nan' for y"),
         ("x,y\n1,2\n3,1_0\n", "line 3 "),
         ("NA,NA\n1,2\n3,4\n", "line 1 "),
-        ("1.5mm,2.5mm\n1,2\n3,4\n", "line 1 "),
+        ("1.5mm,2.5mm\n1,2\n3,4\n", "line 2 .*unit"),
         ("#DIV/0!,2\n1,2\n3,4\n", "line 1 "),
         ("x,y\n1,2\n#N/A,#N/A\n3,4\n", "line 3 "),
         ("name,x,y\na,,\nb,1,2\n", "line 2 "),
@@ -104,7 +104,7 @@ def test_writing_changes_only_the_coordinates(tmp_path, encoding):
         ("x\ty\n1,234\t5\n6\t7\n", "decimals or thousands"),
         ("x\ty\n1.234\t5\n6\t7\n", "decimals or thousands"),
         ("0,1\n0.5,2.5\n", "header or a point"),
-        ("name,x,y\na,1,2\n#2,3,4\n", "comment or a point"),
+        ("id x y\n1 1 2\n#2 3 4\n", "comment or a point"),
         ("name,x,y\na,1,2\nb,3,4\nMean,2,3\n", "line 4 .*summary"),
     ],
 )
@@ -171,7 +171,7 @@ def test_arrays_keep_their_other_columns(tmp_path):
     assert np.load(path).tolist() == [(2**60 + 1, 1.5, 2.5, "a")]
     np.save(path, [[7, 1, 2]])
     write_table(table := read_table(path, "2,3"), table.xy + 0.5, tmp_path / "a.csv")
-    assert (tmp_path / "a.csv").read_text() == "7.0,1.5,2.5\n"
+    assert (tmp_path / "a.csv").read_text() == "7,1.5,2.5\n"
     write_table(read_table(tmp_path / "a.csv", "2,3"), table.xy, path)
     assert np.load(path).tolist() == [[7, 1, 2]]
 
@@ -196,7 +196,7 @@ def test_a_format_that_would_lose_cells_is_refused(tmp_path, name):
 
 def test_the_limits(tmp_path):
     with pytest.raises(RastError, match="more than 5,000,000 rows"):
-        read_table(path := saved(tmp_path, "1 2\n" * (tables.MAX_ROWS + 2)))
+        read_table(path := saved(tmp_path, "1 2\n" * (5_000_002)))
     with path.open("wb") as file:
         file.truncate(500_000_001)
     with pytest.raises(RastError, match="larger than 500 MB"):
