@@ -24,6 +24,7 @@ BUILT_IN = (
     "features.grid",
     "features.blobs",
     "features.edges",
+    "features.centroids",
     "quantizers.lbg",
     "families",
     "qualities",
