@@ -58,28 +58,29 @@ class ScaleSpace:
         for index in np.unique(octave):
             here = octave == index
             z = centre[here, None, None] + axis[here, None, None] * grid
-            patches[here] = _interpolate(self.octaves[index], level[here, None, None], z.real, z.imag)
+            patches[here] = interpolate(self.octaves[index], level[here, None, None], z.real, z.imag)
         return patches
 
 
-def blur(image: Floats, sigma: float) -> Floats:
-    """Convolve with a Gaussian, mirroring the image at its edges.
+def blur(image: Floats, sigma: float, step: int = 1) -> Floats:
+    """Convolve with a Gaussian, mirroring the image at its edges, and keep every `step`th row and column.
 
     Each block of rows, and then of columns, is one product with a banded matrix. NumPy does that several times faster
     than it adds up shifted copies.
     """
-    radius = math.ceil(4 * sigma)
-    span = BLOCK + 2 * radius
-    distance = np.arange(span) - radius - np.arange(BLOCK)[:, None]
+    radius, stride = math.ceil(4 * sigma), BLOCK * step
+    span = stride + 2 * radius
+    distance = np.arange(span) - radius - np.arange(0, stride, step)[:, None]
     band = np.exp(-0.5 * (distance / sigma) ** 2) * (np.abs(distance) <= radius)
     band = (band / band.sum(axis=1, keepdims=True)).astype(np.float32)
-    padded = np.pad(image, [(radius, radius + -size % BLOCK) for size in image.shape], "symmetric")
-    blocks = sliding_window_view(padded, span, axis=0)[::BLOCK].transpose(0, 2, 1)  # (blocks, span, width)
+    padded = np.pad(image, [(radius, radius + -size % stride) for size in image.shape], "symmetric")
+    blocks = sliding_window_view(padded, span, axis=0)[::stride].transpose(0, 2, 1)  # (blocks, span, width)
     down = (band @ blocks).reshape(-1, padded.shape[1])
-    blocks = sliding_window_view(down, span, axis=1)[:, ::BLOCK].transpose(1, 0, 2)  # (blocks, height, span)
+    blocks = sliding_window_view(down, span, axis=1)[:, ::stride].transpose(1, 0, 2)  # (blocks, height, span)
     across = np.empty((len(down), len(blocks), BLOCK), np.float32)
     np.matmul(blocks, np.ascontiguousarray(band.T), out=across.transpose(1, 0, 2))
-    return across.reshape(len(down), -1)[: image.shape[0], : image.shape[1]]
+    height, width = (math.ceil(size / step) for size in image.shape)
+    return across.reshape(len(down), -1)[:height, :width]
 
 
 def resized(image: Floats, zoom: float) -> Floats:
@@ -92,7 +93,7 @@ def resized(image: Floats, zoom: float) -> Floats:
     return np.asarray(picture.resize((width, height), Image.Resampling.BICUBIC, box))
 
 
-def _interpolate(levels: Floats, level: Integers, x: Floats, y: Floats) -> Floats:
+def interpolate(levels: Floats, level: Integers | int, x: Floats, y: Floats) -> Floats:
     """Read `levels[level, y, x]` between pixels, bilinearly."""
     _, height, width = levels.shape
     x, y = x.clip(0, width - 1), y.clip(0, height - 1)
