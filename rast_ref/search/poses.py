@@ -1,0 +1,181 @@
+"""`distinct_poses`: every place where a reference may lie in a dense scene, rather than the one best.
+
+The search uses the window bound alone (fast/lattice.py), and stops at boxes about as large as the tolerance. The
+boxes that are left cluster about the local maxima of the score, and non-maximum suppression keeps one of each.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rast_ref.interfaces import Family, matrix_of
+from rast_ref.options import limit, require_share, require_whole
+from rast_ref.points import Complexes, Floats, Integers, Points, as_complex
+from rast_ref.qualities import Bounded
+from rast_ref.search.fast.interim import Incumbent, Limits
+from rast_ref.search.fast.lattice import Cells, Lattice, Level
+from rast_ref.search.fast.unlisted import UnlistedProblem
+from rast_ref.search.fast.windows import finest_boxes
+from rast_ref.search.ragged import opens_run
+
+MEMORY = 2**30  # bytes that the tables and the boxes may take
+MOST_BOXES = 1_000_000  # of the finest size; a threshold that leaves more does not tell poses apart
+SCORED = 8  # boxes of each batch whose centres are scored, for the best score so far
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedScene:
+    """A scene that keeps the tables that searches make of it, for later searches with the same tolerance."""
+
+    points: Points
+    tables: dict[Any, Any] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """One local maximum of the score, to about the search's resolution."""
+
+    family: Family
+    parameters: Floats  # in the order of the family's ranges, and inside them
+    score: float  # what these parameters attain
+    bound: float  # none of the transformations that this pose stands for scores more
+
+    @property
+    def matrix(self) -> Floats:
+        """3x3, reference to scene."""
+        return matrix_of(self.family, self.parameters)
+
+
+@dataclass(frozen=True, eq=False)
+class Poses:
+    """If the list is complete, every transformation that scores `threshold` or more is near one of the poses."""
+
+    poses: list[Pose]  # the highest score first
+    threshold: float
+    is_complete: bool
+    tests: int  # how many times a reference point was tested against a box: the work done
+
+
+def distinct_poses(
+    reference: Points,
+    scene: Points | PreparedScene,
+    family: Family,
+    tolerance: float,
+    *,
+    min_score: float,
+    share_of_best: float = 0.0,
+    most: int = 100,
+    angle_tolerance: float | None = None,
+    undirected: bool = False,
+    separation: float | None = None,
+    resolution: float | None = None,
+    max_tests: float | None = None,
+    stop: Callable[[], bool] | None = None,
+) -> Poses:
+    """List the distinct poses of a few reference points whose score, with `Bounded(tolerance)`, may reach a threshold.
+
+    min_score, share_of_best: the threshold is `min_score`, or this share of the best score found if that is more.
+    most: the longest list. One that is cut short is not complete.
+    angle_tolerance, undirected: as for `match`. Directions make the search several times faster.
+    separation: poses that put the reference's outermost points within about this distance of each other are one;
+        by default 8 tolerances.
+    resolution: the side of the smallest boxes; by default the tolerance.
+    max_tests, stop (polled): each ends the search after the current step, with the poses found so far.
+
+    A pose is the centre of a box, so it should be refined, and its score may be below the threshold.
+
+    >>> from rast_ref import RST
+    >>> corner = np.array([(0, 0), (10, 0), (0, 5)])
+    >>> scene = Points(np.vstack([corner + (7, 7), corner + (50, 3)]))
+    >>> found = distinct_poses(Points(corner), scene, RST(scale=1), 0.1, min_score=3)
+    >>> sorted(pose.matrix[:2, 2].round().tolist() for pose in found.poses), found.is_complete
+    ([[7.0, 7.0], [50.0, 3.0]], True)
+    """
+    scene = scene if isinstance(scene, PreparedScene) else PreparedScene(scene)
+    require_share("share_of_best", share_of_best)
+    require_whole("most", most, 1)
+    none = np.empty(0, np.intp)
+    problem = UnlistedProblem(
+        reference, scene.points, none, none, family, Bounded(tolerance), "reference", angle_tolerance, undirected,
+        MEMORY / 400, scene.tables,
+    )  # fmt: skip
+    threshold = limit("min_score", min_score, zero=False)
+    limits = Limits(threshold, 0, 0, math.inf, limit("max_tests", max_tests), math.inf, MEMORY, stop)
+    if not len(reference) or not len(scene.points):
+        return Poses([], threshold, True, 0)
+    lattice = Lattice(problem, tolerance if resolution is None else limit("resolution", resolution, zero=False), MEMORY)
+    incumbent, kept = Incumbent(problem, limits), []
+    for level, cells in finest_boxes(lattice, incumbent, may_rise=share_of_best > 0):
+        if share_of_best and share_of_best * cells.bound.max() > threshold:
+            best = cells.select(np.argsort(cells.bound, kind="stable")[-64 * SCORED :])
+            best = best.select(_ranking(level, best)[:SCORED])
+            threshold = max(threshold, share_of_best * _scores(problem, _parameters(level, best)).max())
+            incumbent.threshold = threshold * (1 - 1e-12)
+        kept = [each.select(each.bound > incumbent.threshold) for each in [*kept, cells]]
+        if sum(len(each.bound) for each in kept) > MOST_BOXES:
+            incumbent.abandon(problem.full_score)
+            break
+    is_complete = incumbent.stopped_bound <= incumbent.threshold
+    if not kept or not len((cells := level.within_limits(Cells.join(kept))).bound):
+        return Poses([], threshold, is_complete, incumbent.tests)
+
+    cells = cells.select(_ranking(level, cells))
+    leaders, bounds, is_all = _suppress(level, cells, 8 * tolerance if separation is None else separation, most)
+    parameters = _parameters(level, cells.select(leaders))
+    scores = _scores(problem, parameters)
+    poses = [
+        Pose(family, parameters[k], float(scores[k]), float(bounds[k])) for k in np.argsort(-scores, kind="stable")
+    ]
+    return Poses(poses, threshold, is_complete and is_all, incumbent.tests)
+
+
+def _ranking(level: Level, cells: Cells) -> Integers:
+    """Order boxes from the best. Near a maximum the bounds are all alike, so add the bound of the centre alone."""
+    return np.argsort(-(level.centre_bounds(cells) + cells.bound.astype(float)), kind="stable")
+
+
+def _suppress(level: Level, cells: Cells, separation: float, most: int) -> tuple[Integers, Floats, bool]:
+    """Keep each of the ordered boxes that is not near an earlier one that was kept.
+
+    Give their indices, the greatest bound that each stands for, and whether they stand for all the boxes.
+    """
+    centres, reference = level.centres(cells), level.lattice.reference
+    outermost = reference[[part(reference) for part in _EXTREMES]]
+    places: Complexes = level.space.enclose(centres[2:], 0 * level.shape_half, outermost).position
+    places += (centres[0] + 1j * centres[1])[:, None]
+    by_x = places[:, 0].real.argsort()  # only a run of these can be near a given box
+    x, is_left = places[by_x, 0].real, np.ones(len(places), bool)
+    leaders, bounds, box = [], [], 0
+    while is_left[box] and len(leaders) < most:
+        run = by_x[slice(*x.searchsorted(places[box, 0].real + np.array([-1.001, 1.001]) * separation))]
+        run = np.append(run[is_left[run]], box)
+        near = run[(np.abs(places[run] - places[box]) <= separation).all(axis=1)]
+        is_left[near] = False
+        leaders.append(box)
+        bounds.append(cells.bound[near].max())
+        box += int(is_left[box:].argmax())
+    return np.array(leaders), np.array(bounds), not is_left[box]
+
+
+_EXTREMES = [lambda z: z.real.argmin(), lambda z: z.real.argmax(), lambda z: z.imag.argmin(), lambda z: z.imag.argmax()]
+
+
+def _parameters(level: Level, cells: Cells) -> Floats:
+    """(boxes, parameters) The caller's parameters for the centre of each box."""
+    return np.array([level.space.parameters(centre) for centre in level.centres(cells).T])
+
+
+def _scores(problem: UnlistedProblem, parameters: Floats) -> Floats:
+    """Score many transformations at once."""
+    pivot, shapes = complex(*problem.family.pivot), parameters[:, 2:].T
+    reference, zero = as_complex(problem.reference.xy) - pivot, np.zeros(len(shapes))
+    places = problem.family.enclose(shapes, zero, np.arange(len(parameters))[:, None], reference[None]).position
+    places = places + (as_complex(parameters[:, :2]) + pivot)[:, None]
+    weights, scores = problem.reference.weights, np.zeros(len(parameters))
+    for row, i, _ in problem.pairs_near(places, problem.reach, problem.arcs(shapes, zero)):
+        first = opens_run(row * len(reference) + i)
+        scores += np.bincount(row[first], None if weights is None else weights[i[first]], len(scores))
+    return scores
