@@ -6,7 +6,8 @@ api.py loads the inputs, and task.py turns them into points and allowed pairs. h
 """
 
 from rast_ref.alignment.api import align, align_instances, align_many
+from rast_ref.alignment.report import angles_of
 from rast_ref.alignment.result import Alignment, Rival
 from rast_ref.alignment.searches import Problem
 
-__all__ = ["Alignment", "Problem", "Rival", "align", "align_instances", "align_many"]
+__all__ = ["Alignment", "Problem", "Rival", "align", "align_instances", "align_many", "angles_of"]
