@@ -1,39 +1,43 @@
 site_name: rast-ref
 site_description: The reference implementation of RAST, provably best geometric matching
 
+# The site needs no network and no server: it opens at site/index.html.
 theme:
-  name: readthedocs
-  highlightjs: false
-
-extra_css: [site.css]
+  name: material
+  font: false
+  features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
+extra_css: [theme/site.css]
+extra:
+  polyfills: [theme/iframe-worker.js]
+hooks: [scripts/site_hooks.py]
 
 nav:
-  - index.md
-  - Learn:
+  - Overview: index.md
+  - Tutorial:
       - tutorial.md
       - explain.md
+      - exercises.md
+  - How-to guides:
+      - align.md
+      - match.md
+      - detection.md
+      - plugins.md
+      - porting.md
+  - Explanation:
       - soundness.md
+      - speed.md
+      - chance.md
       - paper.md
       - comparison.md
       - matchers.md
-      - exercises.md
-  - Use:
-      - align.md
-      - chance.md
-      - match.md
-      - detection.md
       - template.md
-      - files.md
-  - Extend and port:
-      - plugins.md
-      - contracts.md
-      - porting.md
-      - specification.md
+      - features.md
   - Reference:
       - api.md
+      - files.md
+      - contracts.md
+      - specification.md
       - performance.md
-      - speed.md
-      - features.md
       - accuracy.md
       - caltech.md
 
@@ -44,8 +48,9 @@ validation:
 
 markdown_extensions:
   - md_in_html
-  - toc: {permalink: true}
-  - pymdownx.highlight: {noclasses: true}
+  - toc: {permalink: true, toc_depth: 3}
+  - pymdownx.arithmatex: {generic: true}
+  - pymdownx.highlight
   - pymdownx.superfences
   - pymdownx.snippets:
       base_path: !relative $config_dir
@@ -53,6 +58,7 @@ markdown_extensions:
 
 plugins:
   - search
+  - offline
   - mkdocstrings:
       handlers:
         python:
@@ -60,7 +66,11 @@ plugins:
             docstring_style: null
             extensions: [scripts/docstrings.py]
             heading_level: 3
+            filters: ["!^_", "^__call__$"]
+            line_length: 100
             members_order: source
-            show_root_heading: true
-            show_root_full_path: false
+            merge_init_into_class: true
+            separate_signature: true
+            show_labels: false
+            show_root_toc_entry: false
             show_source: false

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rast_ref.alignment.report import angles_of
+from rast_ref.alignment import angles_of
 from rast_ref.interfaces import matrix_of
 from rast_ref.points import Floats, Integers
 from rast_ref.search import Match, Problem

@@ -1,7 +1,6 @@
 """Drive the page in headless Chromium."""
 
 import re
-import shutil
 
 import numpy as np
 import pytest
@@ -13,15 +12,6 @@ DESKTOP, PHONE = {"width": 1366, "height": 768}, {"width": 320, "height": 740}
 SKIM = """frames.map((_, k) => k)
     .filter((k) => k % Math.ceil(frames.length / 15) === 0 || k > frames.length - 4)
     .map((k) => (go(k), document.body.innerText))"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="needs the playwright package")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium on the PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
