@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pywt.data
-from matplotlib.patches import BoxStyle, Circle, FancyBboxPatch, Rectangle
+from matplotlib.patches import Circle, Rectangle
 from playwright.sync_api import sync_playwright
 
 from rast_ref import RST, Bounded, align, explain
 from rast_ref.explain import figures
-from rast_ref.explain.drawing import BLUE, GREY, ORANGE, blank
+from rast_ref.explain.drawing import BLUE, GREY, ORANGE, blank, widened_rectangle
 from rast_ref.files import pictures
 from rast_ref.interfaces import matrix_of
 from rast_ref.points import transform
@@ -61,15 +61,15 @@ def region_of_one_point():
         left.arrow(middle.real, middle.imag, move.real, move.imag, width=0.05, length_includes_head=True, color=ORANGE)
     left.plot([0, middle.real], [0, middle.imag], "ko", markersize=4)
     left.text(0, -0.8, "pivot", ha="center")
-    point_out(left, "where the box's\ncentre puts the point", middle, (1.6, 5.2))
+    point_out(left, "where the box's\ncentre puts the point", middle, (0.4, 5.4))
     point_out(left, "move by the angle", middle + 0.7 * region.moves[0, 0], (2, 8.6), ORANGE)
     point_out(left, "move by\nthe scale", middle + 0.7 * region.moves[1, 0], (13.9, 8), ORANGE)
     point_out(left, "all the places\nit can reach", middle - 0.8 * region.moves[0, 0], (12.9, 0.6), BLUE)
     point_out(left, "disc: moves and slack", middle - 1j * radius, (6.4, -0.6), BLUE)
-    left.set(title="Angle and scale keep a point in a disc", xlim=(-2, 16), ylim=(-2.5, 11))
+    left.set(title="Angle and scale keep a point in a disc", xlim=(-3.5, 16), ylim=(-2.5, 11))
 
     for pad, style in (radius, {"facecolor": (BLUE, 0.15)}), (radius + tolerance, {"fill": False, "linestyle": "--"}):
-        right.add_patch(FancyBboxPatch(-shifts, *2 * shifts, BoxStyle.Round(pad), edgecolor=BLUE, **style))
+        right.fill(*widened_rectangle(shifts, pad).T, edgecolor=BLUE, **style)
     right.add_patch(Rectangle(-shifts, *2 * shifts, fill=False))
     right.add_patch(Circle(shifts, radius, fill=False, color=BLUE, linestyle=":"))
     right.text(-1.5, -0.4, "shifts", ha="center", va="center")

@@ -11,6 +11,7 @@ from rast_ref.errors import RastError, import_extra
 from rast_ref.explain.recording import Recording
 from rast_ref.explain.regions import axes_of, regions, shown_points
 from rast_ref.files.atomic import writing
+from rast_ref.points import Floats
 from rast_ref.search.trace import Node
 
 if TYPE_CHECKING:
@@ -75,10 +76,16 @@ def draw_boxes(
     axes.set(xlabel=names[sides[0]].label, ylabel=names[sides[1]].label)
 
 
+def widened_rectangle(half: Floats, radius: float) -> Floats:
+    """Outline the points within a radius of a rectangle about the origin, as (k, 2)."""
+    angles = (np.arange(4)[:, None] + np.linspace(0, 1, 16)) * np.pi / 2  # one arc for each corner
+    corners = half * np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]])
+    outline: Floats = corners[:, None] + radius * np.stack([np.cos(angles), np.sin(angles)], axis=2)
+    return outline.reshape(-1, 2)
+
+
 def draw_regions(axes: "Axes", recording: Recording, node: Node) -> None:
     """Draw the scene, where a box can put each reference point, and in colour the scene points on their matchlists."""
-    from matplotlib.patches import BoxStyle, FancyBboxPatch
-
     scene, reach = node.space.problem.scene.xy, node.space.reach
     shown, half, (i, j) = shown_points(recording.problem, recording.match), node.box.half[:2], node.matchlist.T
     axes.plot(*scene.T, ".", color=GREY)
@@ -87,7 +94,7 @@ def draw_regions(axes: "Axes", recording: Recording, node: Node) -> None:
         filled: dict[str, Any] = {"facecolor": (f"C{k}", strength * min(0.2, 0.6 / len(shown))), "linewidth": 0}
         dashed: dict[str, Any] = {"fill": False, "edgecolor": (f"C{k}", strength), "linestyle": "--", "linewidth": 0.8}
         for pad, style in ((radius, filled), (radius + reach, dashed)):
-            axes.add_patch(FancyBboxPatch(tuple(centre - half), 2 * half[0], 2 * half[1], BoxStyle.Round(pad), **style))
+            axes.fill(*(centre + widened_rectangle(half, pad)).T, **style)
         axes.plot(*scene[j[i == point]].T, "o", color=f"C{k}", markersize=5)
     low, high = scene.min(axis=0), scene.max(axis=0)
     margin = 0.15 * (high - low).max() + reach
