@@ -34,3 +34,8 @@ def limit(name: str, value: object, zero: bool = True) -> float:
     if not isinstance(value, Real) or not (float(value) > 0 or (zero and value == 0)):
         raise RastError(f"{name} is {value!r}: give a number {'of 0 or more' if zero else 'above 0'}")
     return float(value)
+
+
+def require_choice(name: str, value: object, *choices: object) -> None:
+    if value not in choices:
+        raise RastError(f"{name} is {value!r}: give {' or '.join(map(repr, choices))}")

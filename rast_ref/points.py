@@ -1,5 +1,6 @@
 """Points and their validation."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ Floats = NDArray[np.floating[Any]]
 Complexes = NDArray[np.complexfloating[Any, Any]]
 Integers = NDArray[np.integer[Any]]
 Booleans = NDArray[np.bool_]
+
+COLUMNS = ("labels", "weights", "angles", "tolerances")
 
 
 class Points:
@@ -36,8 +39,8 @@ class Points:
         tolerances: ArrayLike | None = None,
     ) -> None:
         self.xy = _numbers(xy, "xy")
-        if self.xy.shape == (0,):
-            self.xy = self.xy.reshape(0, 2)
+        if self.xy.shape == (0,) or self.xy.shape[1:] == (1, 2):  # the second is OpenCV's layout
+            self.xy = self.xy.reshape(-1, 2)
         if self.xy.ndim != 2 or self.xy.shape[1] != 2:
             raise RastError(f"xy has shape {self.xy.shape}: give one row (x, y) for each point, shape (n, 2)")
         self.labels = None if labels is None else _labels(labels, len(self))
@@ -49,12 +52,21 @@ class Points:
         return len(self.xy)
 
     def __repr__(self) -> str:
-        extras = [name for name, values in vars(self).items() if name != "xy" and values is not None]
+        extras = [name for name in COLUMNS if getattr(self, name) is not None]
         return f"<{len(self)} Points{' with ' if extras else ''}{' and '.join(extras)}>"
+
+    @cached_property
+    def directions(self) -> Floats:
+        """(n, 2) the angles as unit vectors."""
+        if self.angles is None:
+            raise RastError("there are no directions to compare: give Points(xy, angles=...), or no angle_tolerance")
+        return np.column_stack([np.cos(self.angles), np.sin(self.angles)])
 
     def subset(self, which: Integers | Booleans | slice) -> "Points":
         """Give some of the points, each with its label, weight, angle and tolerance."""
-        return Points(**{name: values[which] for name, values in vars(self).items() if values is not None})
+        return Points(
+            self.xy[which], *(None if (each := getattr(self, name)) is None else each[which] for name in COLUMNS)
+        )
 
 
 def as_points(given: Points | ArrayLike, name: str) -> Points:

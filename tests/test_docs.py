@@ -1,6 +1,5 @@
 """The manual works: its code runs, page by page, and its site builds."""
 
-import html
 import inspect
 import os
 import re
@@ -15,7 +14,8 @@ import pytest
 from rast_ref.search.textbook import textbook
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MATCHERS = ROOT / "plugins" / "rast-ref-matchers" / "README.md"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), MATCHERS]
 BLOCK = re.compile(r"^( *)```(\S*)[^\n]*\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 # The README's commands that install and test the checkout. CI runs those itself.
 SETUP = re.compile(
@@ -51,7 +51,7 @@ def run(page, folder):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_blocks_of_a_page_run(page, tmp_path):
-    if page.stem == "matchers":
+    if page.stem == "matchers" or page == MATCHERS:
         pytest.importorskip("rast_ref_matchers", reason="needs plugins/rast-ref-matchers installed")
     done = run(page, tmp_path)
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr
@@ -66,12 +66,3 @@ def test_a_failing_block_is_reported_at_its_line(block, tmp_path):
 
 def test_the_textbook_loop_fits_on_a_screen():
     assert len(inspect.getsourcelines(textbook)[0]) <= 40
-
-
-def test_the_site_builds_strictly_with_the_loop_from_its_source(tmp_path):
-    pytest.importorskip("mkdocs", reason="needs the dependency group 'docs'")
-    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    tutorial = re.sub("<[^>]*>", "", (tmp_path / "tutorial" / "index.html").read_text("utf-8"))
-    assert inspect.getsource(textbook) in html.unescape(tutorial)

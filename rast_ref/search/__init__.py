@@ -3,7 +3,7 @@
 from rast_ref.search.api import evaluate, match, match_many, score
 from rast_ref.search.candidates import TooManyPairs, candidate_pairs
 from rast_ref.search.problem import Count, Problem, reaches
-from rast_ref.search.result import Match, Status
+from rast_ref.search.result import Match, Status, score_and_pairs
 from rast_ref.search.successive import SuccessiveMatches, best_matches
 
 __all__ = [
@@ -20,4 +20,5 @@ __all__ = [
     "match_many",
     "reaches",
     "score",
+    "score_and_pairs",
 ]

@@ -1,6 +1,5 @@
 """`match`, `match_many` and `score`: check the arguments, and run a loop."""
 
-import dataclasses
 import math
 import time
 from collections.abc import Callable, Iterable
@@ -13,18 +12,18 @@ from numpy.typing import ArrayLike
 from rast_ref.errors import RastError, naming
 from rast_ref.families import RST
 from rast_ref.interfaces import Family, Quality
-from rast_ref.options import limit
-from rast_ref.points import Integers, Points, as_points
-from rast_ref.search.batched import batched
+from rast_ref.options import limit, require_choice, require_share
+from rast_ref.points import Floats, Integers, Points, as_points
+from rast_ref.search import fast
 from rast_ref.search.candidates import candidate_pairs
+from rast_ref.search.incumbent import Incumbent, Limits
 from rast_ref.search.problem import Count, Problem
-from rast_ref.search.record import Limits, Record
-from rast_ref.search.result import Match
-from rast_ref.search.textbook import textbook
+from rast_ref.search.recentring import search_by_textbook
+from rast_ref.search.result import Match, conclude, score_and_pairs
 from rast_ref.search.trace import Trace
 
-MAX_MEMORY = 512 * 2**20
-BYTES_PER_PAIR = 400  # the pairs themselves, and the arrays of one step over all of them
+MAX_MEMORY, LEAST_MEMORY = 512 * 2**20, 2**20
+BYTES_PER_PAIR = 400  # the pairs themselves, and the arrays of one step over all of them; twice that with directions
 
 
 def match(
@@ -71,22 +70,21 @@ def match(
     (3.0, 'optimal', [[0, 0], [1, 2], [2, 3]])
     """
     started = time.monotonic()
-    family, quality = _family(family), _quality(quality)
-    _choose("method", method, "batched", "textbook")
+    require_choice("method", method, "batched", "textbook")
+    require_share("gap", gap)
     if not isinstance(min_score, Real) or not math.isfinite(min_score):
         raise RastError(f"min_score is {min_score!r}: give a finite number")
-    if not isinstance(gap, Real) or not 0 <= gap <= 1:
-        raise RastError(f"gap is {gap!r}: give a share from 0 to 1, such as 0.01 for 1%")
     for name, given in (("stop", stop), ("trace", trace)):
         if given is not None and not callable(given):
             raise RastError(f"{name} is {given!r}: give a function")
-    memory = limit("max_memory", max_memory)
+    if (memory := limit("max_memory", max_memory)) < LEAST_MEMORY:
+        raise RastError(f"max_memory is {max_memory!r} bytes: give at least {LEAST_MEMORY:,}, which is 1 MiB")
     problem = _problem(reference, scene, family, quality, candidates, count, angle_tolerance, undirected, memory)
-    if angle_tolerance is not None or problem.reference.tolerances is not None:
-        raise RastError("match does not take directions or tolerances yet")
+    if accuracy is None:
+        accuracy = problem.quality.reach * (problem.factors.min() if len(problem.factors) else 1) / 2000
     limits = Limits(
         min_score=float(min_score),
-        accuracy=quality.reach / 2000 if accuracy is None else limit("accuracy", accuracy, zero=False),
+        accuracy=limit("accuracy", accuracy, zero=False),
         gap=float(gap),
         max_boxes=limit("max_boxes", max_boxes),
         max_tests=limit("max_tests", max_tests),
@@ -94,18 +92,36 @@ def match(
         memory=memory,
         stop=stop,
     )
-    record = Record(problem, limits)
-    low, high = np.array(list(family.ranges.values()), float).T
-    is_fixed = bool((low == high).all())
+    incumbent = Incumbent(problem, limits)
+    is_fixed = (problem.low == problem.high).all()
     if is_fixed or min_score <= 0:
-        record.offer(np.clip(0, low, high))
-    if not is_fixed and problem.full_score > record.floor:
+        incumbent.offer(np.clip(0, problem.low, problem.high))
+    if not is_fixed and problem.full_score > incumbent.threshold:
         if method == "textbook" or trace is not None:
-            textbook(problem, record, trace)
-        else:
-            batched(problem, record)
-    found = record.result()
-    return dataclasses.replace(found, upper_bound=record.score) if is_fixed else found
+            return search_by_textbook(incumbent, trace)
+        fast.search(problem, incumbent)
+    return conclude(incumbent)
+
+
+def match_many(
+    problems: Iterable[tuple[Points | ArrayLike, Points | ArrayLike]], *args: Any, jobs: int = 1, **options: Any
+) -> list[Match]:
+    """Give `match(reference, scene, ...)` for each (reference, scene), in order, on `jobs` cores (-1 for all)."""
+    if not isinstance(jobs, Integral) or (jobs < 1 and jobs != -1):
+        raise RastError(f"jobs is {jobs!r}: give a number of processes, or -1 for one on each core")
+    if jobs == 1:
+        return [_numbered(number, problem, args, options) for number, problem in enumerate(problems)]
+    from joblib import Parallel, delayed
+
+    tasks = (delayed(_numbered)(number, problem, args, options) for number, problem in enumerate(problems))
+    return list(Parallel(jobs)(tasks))
+
+
+def _numbered(number: int, problem: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Match:
+    if not isinstance(problem, tuple | list) or len(problem) != 2:
+        raise RastError(f"problem {number} is not a pair: give a list of (reference, scene)")
+    with naming(f"problem {number}"):
+        return match(problem[0], problem[1], *args, **options)
 
 
 def score(
@@ -134,70 +150,71 @@ def evaluate(
     undirected: bool = False,
 ) -> tuple[float, Integers]:
     """Give the `score` of a matrix, and its pairs as `Match.pairs` has them."""
-    rules = candidates, count, angle_tolerance, undirected
-    problem = _problem(reference, scene, RST(), _quality(quality), *rules, math.inf)
+    problem = _problem(reference, scene, None, quality, candidates, count, angle_tolerance, undirected, math.inf)
     with np.errstate(divide="ignore", invalid="ignore"):  # a point on a homography's horizon matches nothing
-        return problem.evaluate(_matrix(matrix, is_affine=angle_tolerance is not None))
+        return score_and_pairs(problem, _matrix(matrix, must_be_affine=angle_tolerance is not None))
+
+
+def read_points(given: Any, name: str) -> Points:
+    """Accept Points, an (n, 2) array, or a table such as a DataFrame, whose x and y are found by name."""
+    is_plain = isinstance(given, Points | list | tuple) or (isinstance(given, np.ndarray) and not given.dtype.names)
+    if not is_plain:
+        from rast_ref.files.array_table import column_names
+        from rast_ref.files.tables import read_table
+
+        if column_names(given):
+            with naming(name):
+                given = read_table(given).xy
+    return as_points(given, name)
 
 
 def _problem(
     reference: Points | ArrayLike,
     scene: Points | ArrayLike,
-    family: Family,
-    quality: Quality,
+    family: Any,
+    quality: Any,
     candidates: ArrayLike | None,
     count: Count,
     angle_tolerance: float | None,
     undirected: bool,
     memory: float,
 ) -> Problem:
-    reference, scene = as_points(reference, "the reference"), as_points(scene, "the scene")
-    _choose("count", count, "reference", "distinct")
+    reference, scene = read_points(reference, "the reference"), read_points(scene, "the scene")
+    family = RST() if family is None else family
+    if isinstance(family, type) or not hasattr(family, "enclose"):
+        raise RastError(f"family is {family!r}: give a family with its ranges, such as RST() or Affine()")
+    if isinstance(quality, type) or not hasattr(quality, "reach"):
+        raise RastError(f"quality is {quality!r}: say how near a match must be, as in quality=Bounded(2.0)")
+    require_choice("count", count, "reference", "distinct")
+    require_choice("undirected", undirected, False, True)
+    if angle_tolerance is not None:
+        angle_tolerance, memory = _angle_tolerance(angle_tolerance, reference, scene, family), memory / 2
     i, j = candidate_pairs(reference, scene, candidates, memory / BYTES_PER_PAIR)
-    return Problem(reference, scene, i, j, family, quality, count, angle_tolerance, undirected)
+    return Problem(reference, scene, i, j, family, quality, count, angle_tolerance, bool(undirected))
 
 
-def _matrix(given: ArrayLike, is_affine: bool) -> Any:
-    return np.asarray(given, float)
+def _angle_tolerance(given: float, reference: Points, scene: Points, family: Family) -> float:
+    if (radians := limit("angle_tolerance", given)) > 2 * math.pi:
+        raise RastError(f"angle_tolerance is {given!r} radians, which is over a turn: convert with math.radians")
+    for name, points in (("reference", reference), ("scene", scene)):
+        if points.angles is None:
+            raise RastError(f"angle_tolerance needs directions, but the {name} has none: give Points(xy, angles=...)")
+    if not getattr(family, "linear", False):
+        raise RastError(
+            f"angle_tolerance needs a linear family, which turns a direction alike at every point, and "
+            f"{type(family).__name__} does not declare linear = True: use RST or Affine, or give no angle_tolerance"
+        )
+    return radians
 
 
-def match_many(
-    problems: Iterable[tuple[Points | ArrayLike, Points | ArrayLike]], *args: Any, jobs: int = 1, **options: Any
-) -> list[Match]:
-    """Give `match(reference, scene, ...)` for each (reference, scene), in order, on `jobs` cores (-1 for all)."""
-    if not isinstance(jobs, Integral) or (jobs < 1 and jobs != -1):
-        raise RastError(f"jobs is {jobs!r}: give a number of processes, or -1 for one on each core")
-    if jobs == 1:
-        return [_numbered(number, problem, args, options) for number, problem in enumerate(problems)]
-    from joblib import Parallel, delayed
-
-    tasks = (delayed(_numbered)(number, problem, args, options) for number, problem in enumerate(problems))
-    return list(Parallel(jobs)(tasks))
-
-
-def _numbered(number: int, problem: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Match:
-    if not isinstance(problem, tuple | list) or len(problem) != 2:
-        raise RastError(f"problem {number} is not a pair: give a list of (reference, scene)")
-    with naming(f"problem {number}"):
-        return match(problem[0], problem[1], *args, **options)
-
-
-def _family(given: Any) -> Family:
-    if given is None:
-        return RST()
-    if isinstance(given, type) or not hasattr(given, "enclose"):
-        raise RastError(f"family is {given!r}: give a family with its ranges, such as RST() or Affine()")
-    family: Family = given
-    return family
-
-
-def _quality(given: Any) -> Quality:
-    if isinstance(given, type) or not hasattr(given, "reach"):
-        raise RastError(f"quality is {given!r}: say how near a match must be, as in quality=Bounded(2.0)")
-    quality: Quality = given
-    return quality
-
-
-def _choose(name: str, given: object, *choices: str) -> None:
-    if given not in choices:
-        raise RastError(f"{name} is {given!r}: give {' or '.join(map(repr, choices))}")
+def _matrix(given: ArrayLike, must_be_affine: bool) -> Floats:
+    wanted = "matrix must be 3x3 and finite, with a last row that is not all 0"
+    try:
+        matrix = np.asarray(given, float)
+    except (TypeError, ValueError) as error:
+        raise RastError(wanted) from error
+    if matrix.shape != (3, 3) or not np.isfinite(matrix).all() or not matrix[2].any():
+        raise RastError(wanted)
+    if must_be_affine and matrix[2, :2].any():
+        raise RastError("angle_tolerance needs an affine matrix, whose last row is (0, 0, 1): this one has perspective")
+    return matrix

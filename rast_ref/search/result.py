@@ -4,7 +4,13 @@ import html
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from rast_ref.errors import RastError
+from rast_ref.interfaces import matrix_of
 from rast_ref.points import Floats, Integers
+from rast_ref.search.incumbent import Incumbent
+from rast_ref.search.problem import Problem, reaches
 
 Status = Literal["optimal", "unresolved", "stopped", "no_match"]
 
@@ -34,3 +40,41 @@ class Match:
         rows |= {"pairs": str(len(self.pairs)), "boxes": str(self.boxes)}
         cells = "".join(f"<tr><th>{html.escape(name)}</th><td>{text}</td></tr>" for name, text in rows.items())
         return f"<table>{cells}</table>"
+
+
+def conclude(incumbent: Incumbent) -> Match:
+    """Score the incumbent afresh, and say what the search has proved.
+
+    Every transformation was in a box that was dropped, set aside as tiny, or abandoned at a limit. So none scores
+    more than the greatest of the pruning threshold and the bounds of those two kinds.
+    """
+    problem, parameters = incumbent.problem, incumbent.parameters
+    matrix, score, pairs, named = None, -np.inf, np.empty((0, 2), np.intp), None
+    if parameters is not None:
+        matrix = matrix_of(problem.family, parameters)
+        score, pairs = score_and_pairs(problem, matrix)
+        if score < incumbent.score * (1 - 1e-9):
+            family = type(problem.family).__name__
+            raise RastError(f"{family}'s matrix disagrees with its regions: run `rast-ref plugins check` on it")
+        incumbent.offer(parameters, score)
+        named = dict(zip(problem.family.ranges, parameters.tolist(), strict=True))
+    is_found = reaches(score, incumbent.limits.min_score)
+    undecided = max(incumbent.tiny_bound, incumbent.abandoned_bound)
+    status: Status = "optimal" if is_found else "no_match"
+    if undecided > incumbent.threshold:
+        status = "stopped" if incumbent.abandoned_bound > incumbent.threshold else "unresolved"
+    bound = max(min(max(incumbent.threshold, undecided), problem.full_score), score, 0.0)
+    if status == "optimal" and (problem.is_flat or (problem.low == problem.high).all()):
+        bound = score
+    if not is_found:
+        matrix, score, pairs, named = None, 0.0, pairs[:0], None
+    return Match(matrix, score, bound, pairs, status, named, incumbent.boxes, incumbent.tests)
+
+
+def score_and_pairs(problem: Problem, matrix: Floats) -> tuple[float, Integers]:
+    """Give the score of a matrix, and each scoring reference point with its nearest partner, as (k, 2)."""
+    i, j, d = problem.matching(matrix, *problem.candidates(matrix))
+    scoring = np.flatnonzero(problem.quality(d) > 0)
+    by_distance = scoring[np.argsort(d[scoring], kind="stable")]
+    nearest = by_distance[np.unique(i[by_distance], return_index=True)[1]]
+    return problem.total(i, j, d), np.column_stack([i[nearest], j[nearest]])

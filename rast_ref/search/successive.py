@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rast_ref.options import limit, require_whole
-from rast_ref.points import Booleans, Integers, Points, as_points
-from rast_ref.search.api import match
+from rast_ref.points import Booleans, Integers, Points
+from rast_ref.search.api import match, read_points
 from rast_ref.search.candidates import candidate_pairs
 from rast_ref.search.problem import reaches
 from rast_ref.search.result import Match, Status
@@ -38,19 +38,21 @@ class SuccessiveMatches:
     """The matches of one reference in some scenes, such as the levels of an image pyramid, from the best down.
 
     The other arguments are those of `match`. `time_limit` covers all the searches, and the other limits each one.
+    `penalties` gives each scene a number to subtract from its scores, for the ranking and for `min_score`.
     """
 
     def __init__(
         self, reference: Points | ArrayLike, scenes: Sequence[Points | ArrayLike], *args: Any, **options: Any
     ) -> None:
-        self.reference = as_points(reference, "the reference")
-        self.scenes = [as_points(scene, "the scene") for scene in scenes]
+        self.reference = read_points(reference, "the reference")
+        self.scenes = [read_points(scene, "the scene") for scene in scenes]
         self.is_left = [np.ones(len(scene), bool) for scene in self.scenes]
         """For each scene, the points that have not been removed."""
         self.statuses: list[Status] = []
         """How each search so far ended."""
         self._deadline = time.monotonic() + limit("time_limit", options.pop("time_limit", None))
         self._min_score, self._candidates = options.pop("min_score", 1), options.pop("candidates", None)
+        self._penalties = options.pop("penalties", None) or [0.0] * len(scenes)
         self._args, self._options = args, options
         self._bounds = [math.inf] * len(scenes)
 
@@ -60,17 +62,19 @@ class SuccessiveMatches:
         None means that no match is left, and a Match without a matrix that this could not be proved.
         A lower `min_score` may be given for this one match.
         """
-        wanted, best = self._min_score if min_score is None else min_score, None
+        wanted, best, top = self._min_score if min_score is None else min_score, None, -math.inf
         # Removing points raises no score, so a scene is searched again only if its last bound could still win.
-        for number in sorted(range(len(self.scenes)), key=lambda number: -self._bounds[number]):
-            bound = self._bounds[number]
-            if bound < math.inf and not reaches(bound, wanted):
-                break
-            found = self._search(number, wanted if best is None else min(wanted, self._min_score))
+        for number in np.subtract(self._penalties, self._bounds).argsort(kind="stable").tolist():
+            penalty = self._penalties[number]
+            if self._bounds[number] < math.inf and not reaches(self._bounds[number], wanted + penalty):
+                continue
+            least = wanted if best is None else min(wanted, self._min_score)
+            found = self._search(number, least + penalty if penalty else least)
             self._bounds[number] = found.upper_bound
             self.statuses.append(found.status)
-            if found.status != "no_match" and (best is None or found.score > best[1].score):
-                best, wanted = (number, found), max(wanted, found.score)
+            if found.status != "no_match" and found.score - penalty > top:
+                best, top = (number, found), found.score - penalty
+                wanted = max(wanted, top)
         if best is not None:
             self.remove(best[0], best[1].pairs[:, 1])
         return best

@@ -1,72 +1,140 @@
-"""The paper's five steps, one box at a time. `tell` reports to the caller's trace, and changes nothing."""
+"""RAST as in section 4 of the paper: a best-first branch-and-bound search. problem.py defines Q, q and theta.
+
+A *box* T, the paper's hyper-rectangle, is a range for each parameter. Everything rests on one inequality,
+
+    max over theta in T of Q(theta)  <=  sum over i of weight[i] * max over theta in T of q(theta, i).
+
+On the left, one transformation must serve all the points. On the right, each point picks its own, which is easy to
+bound: it depends only on how near T can bring that point to a partner. Points are complex numbers, x + iy.
+"""
 
 import heapq
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from rast_ref.search import trace as event
-from rast_ref.search.boxes import Boxes
+from rast_ref.interfaces import Region, matrix_of
+from rast_ref.points import Booleans, Complexes, Floats, Integers, as_complex
+from rast_ref.search.incumbent import Incumbent
 from rast_ref.search.problem import Problem
-from rast_ref.search.record import Record
-from rast_ref.search.space import Space
-from rast_ref.search.step import Examined
-from rast_ref.search.trace import Node, Trace, narrator
 
-PATIENCE = 100  # tiny boxes; see Record.too_small
+ROUNDING = 1e-13  # regions grow by this share of the coordinates, which covers hundreds of float64 roundings
+PATIENCE = 100  # see Incumbent.tiny_size
 
 
-def textbook(problem: Problem, record: Record, trace: Trace | None = None) -> None:
-    space, tell = Space(problem), narrator(trace, record)
-    # 1. Start with a box that holds every transformation of interest.
-    if (everything := space.root()) is None:
-        return
-    root = bounded(space, everything, record)
-    tell(event.Started, root)
-    # 2. Keep boxes in a priority queue, by their upper bounds.
+@dataclass(frozen=True, eq=False, slots=True)
+class Box:
+    low: Floats  # (parameters,)
+    high: Floats
+    matchlist: Integers  # (k, 2) the pairs (i, j) that some theta in the box may match
+    bound: float  # no theta in the box scores more
+    centre_score: float
+    widths: Floats  # (parameters,) how far crossing each side moves a point, in the scene's units
+    number: int
+
+    def __lt__(self, other: "Box") -> bool:
+        """The queue serves the highest bound first, then the smallest box, then the oldest."""
+        return (-self.bound, max(self.widths), self.number) < (-other.bound, max(other.widths), other.number)
+
+
+def textbook(problem: Problem, incumbent: Incumbent, report: Callable[[str, Box], None]) -> None:
+    """Leave the best transformation in `incumbent`. `report` passes each event to the trace, and changes nothing."""
+    # 1. Start with a box that holds every transformation of interest, and every candidate pair.
+    root = bounded(problem, incumbent, *initial_ranges(problem), np.column_stack([problem.i, problem.j]), np.inf)
+    report("Started", root)
+    # 2. Keep the boxes in a priority queue, by their upper bounds.
     queue, memory = [root], footprint(root)
     while queue:
-        # 3. Take the most promising box. If it cannot beat the best so far, none can.
-        node = heapq.heappop(queue)
-        memory -= footprint(node)
-        tell(event.Taken, node)
-        if node.bound <= record.floor:
-            return tell(event.Finished, node)
-        if record.must_stop(memory):
-            record.abandon(node.bound)
-            return tell(event.Stopped, node)
-        # 4. The paper accepts a tiny box. It may not attain its bound, so we set it aside and go on.
-        if record.too_small(space, node.box.bound, node.size, PATIENCE):
-            record.set_aside(space, node.box.centre, node.box.half, node.box.bound)
-            tell(event.SetAside, node)
+        # 3. Take the most promising box. If it cannot beat the best score so far, no box can.
+        box = heapq.heappop(queue)
+        memory -= footprint(box)
+        report("Taken", box)
+        if box.bound <= incumbent.threshold:
+            return report("Finished", box)
+        if incumbent.must_stop(memory):
+            incumbent.abandon(box.bound)  # no box in the queue has a higher bound
+            return report("Stopped", box)
+        # 4. The paper accepts a tiny box as the solution. It may not attain its bound, so we set it aside and go on.
+        if max(box.widths) <= incumbent.tiny_size(box.bound, PATIENCE):
+            incumbent.set_aside((box.low + box.high) / 2, (box.high - box.low) / 2, box.bound)
+            report("SetAside", box)
             continue
-        # 5. Split it across the side that moves the points furthest, and queue the halves.
-        tell(event.Split, node)
-        for half in halves(node.box, node.widest):
-            child = bounded(space, half, record)
-            if child.bound > record.floor:
+        # 5. Split it across its widest side. What was true of the box is true of its halves: they inherit its
+        #    bound, and need test only the pairs on its matchlist.
+        report("Split", box)
+        for low, high in halves(box):
+            child = bounded(problem, incumbent, low, high, box.matchlist, box.bound)
+            if child.bound > incumbent.threshold:
                 heapq.heappush(queue, child)
                 memory += footprint(child)
-                tell(event.Queued, child)
-            else:
-                tell(event.Dropped, child)
+            report("Queued" if child.bound > incumbent.threshold else "Dropped", child)
 
 
-def bounded(space: Space, box: Boxes, record: Record) -> Node:
-    """Try a box's centre, bound the box, and drop from its matchlist the pairs that it cannot bring within reach."""
-    seen = Examined(space, box, record)
-    seen.tighten()
-    pair = box.pair[seen.errors.least_distance <= space.reach]
-    box = Boxes(box.centre, box.half, seen.bound, np.array([len(pair)]), pair)
-    return Node(record.boxes, float(seen.bound[0]), seen.size, int(np.argmax(seen.sway)), box, space)
+def bounded(problem: Problem, incumbent: Incumbent, low: Floats, high: Floats, pairs: Integers, at_most: float) -> Box:
+    """Make the box from `low` to `high`: test its parent's pairs, bound its score, and try its centre."""
+    (i, j), centre, half = pairs.T, (low + high) / 2, (high - low) / 2
+    r, s = as_complex(problem.reference.xy)[i], as_complex(problem.scene.xy)[j]
+    # The box's shapes keep r within a disc, and its translations sweep that disc over a rectangle.
+    # So no theta brings r nearer to s than the distance from s to the rectangle, less the radius.
+    points = region(problem, low, high, r - complex(*problem.family.pivot))
+    error = points.position + complex(*problem.family.pivot) + complex(*centre[:2]) - s
+    to_rectangle = np.hypot(np.maximum(abs(error.real) - half[0], 0), np.maximum(abs(error.imag) - half[1], 0))
+    rounding = ROUNDING * (abs(r) + abs(s) + abs(points.position) + half[0] + half[1])
+    least_d = np.maximum(to_rectangle - points.radius() - rounding, 0) / problem.factors[i]
+    may_match = least_d <= problem.quality.reach
+    widths = side_widths(problem, half, points, may_match)
+    if problem.angle_tolerance is not None:
+        # A direction is mapped as a vector, so it too stays within a disc. From 0, a disc spans the angles
+        # within arcsin(radius / distance) of its middle, or all angles if it holds 0.
+        arrows = region(problem, low, high, as_complex(problem.reference.directions)[i])
+        length = np.maximum(abs(arrows.position), ROUNDING * arrows.radius() + 1e-300)
+        sine = arrows.radius() / length + ROUNDING
+        spread = np.where(sine < 1, np.arcsin(np.minimum(sine, 1)), np.pi)
+        may_match &= problem.directions_agree(np.angle(arrows.position), j, spread)
+        widths = np.maximum(widths, side_widths(problem, half, arrows, may_match * problem.arrow / length))
+    # The quality never rises with d, so scoring each pair at its least d gives the right side of the inequality.
+    i, j = i[may_match], j[may_match]
+    bound = min(problem.total(i, j, least_d[may_match]), at_most)
+    # Unlike the paper, we also score the centre: the higher the best score so far, the more boxes are dropped.
+    centre_score = problem.total(*problem.matching(matrix_of(problem.family, centre), i, j))
+    incumbent.offer(centre, centre_score)
+    incumbent.count(boxes=1, tests=len(pairs))
+    widths[(centre <= low) | (centre >= high)] = 0  # floating point cannot halve such a side
+    return Box(low, high, pairs[may_match], bound, centre_score, widths, incumbent.boxes)
 
 
-def halves(box: Boxes, side: int) -> list[Boxes]:
-    """Cut a box in two. Both halves inherit its bound and its matchlist."""
-    step = np.where(np.arange(len(box.half)) == side, box.half / 2, 0)
-    return [
-        Boxes(box.centre + sign * step[:, None], box.half - step, box.bound, box.length, box.pair) for sign in (-1, 1)
-    ]
+def region(problem: Problem, low: Floats, high: Floats, z: Complexes) -> Region:
+    """Ask the family where a box's shapes can put the vectors z. `RST.enclose` derives the answer for RST."""
+    centre, half = (low[2:] + high[2:]) / 2, (high[2:] - low[2:]) / 2
+    return problem.family.enclose(centre[:, None], half, np.zeros(len(z), int), z)
 
 
-def footprint(node: Node) -> int:
-    return node.box.nbytes + 1500  # Python's objects outweigh a short matchlist
+def side_widths(problem: Problem, half: Floats, moved: Region, scaled_by: Floats | Booleans) -> Floats:
+    """Measure each side of a box by the furthest that crossing it moves a point, so that sides can be compared."""
+    # The slack belongs to no one parameter, so it is charged to those that have been halved least.
+    uncut = half[2:] / np.maximum(problem.high - problem.low, 1e-300)[2:]
+    moves = np.maximum(abs(moved.moves), np.outer(uncut / uncut.max(initial=1e-300), moved.slack)) * scaled_by
+    return 2 * np.append(half[:2], moves.max(axis=1, initial=0))
+
+
+def halves(box: Box) -> list[tuple[Floats, Floats]]:
+    is_cut, middle = np.arange(len(box.low)) == box.widths.argmax(), (box.low + box.high) / 2
+    return [(box.low, np.where(is_cut, middle, box.high)), (np.where(is_cut, middle, box.low), box.high)]
+
+
+def initial_ranges(problem: Problem) -> tuple[Floats, Floats]:
+    """Give the family's ranges. An unlimited translation ends where it can no longer bring any pair together."""
+    low, high = problem.low.copy(), problem.high.copy()
+    r, s = as_complex(problem.reference.xy)[problem.i], as_complex(problem.scene.xy)[problem.j]
+    points = region(problem, low, high, r - complex(*problem.family.pivot))
+    shift = s - points.position - complex(*problem.family.pivot)
+    radius = points.radius() + problem.quality.reach * problem.factors[problem.i] + ROUNDING * (abs(r) + abs(s))
+    for k, t in enumerate([shift.real, shift.imag]):
+        low[k] = low[k] if np.isfinite(low[k]) else min((t - radius).min(), high[k])
+        high[k] = high[k] if np.isfinite(high[k]) else max((t + radius).max(), low[k])
+    return low, high
+
+
+def footprint(box: Box) -> int:
+    return box.matchlist.nbytes + 1000  # Python's objects outweigh a short matchlist

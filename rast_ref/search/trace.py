@@ -6,10 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from rast_ref.points import Floats, Integers
-from rast_ref.search.boxes import Boxes
-from rast_ref.search.record import Record
-from rast_ref.search.space import Space
+from rast_ref.points import Floats, Integers, as_complex
+from rast_ref.search.incumbent import Incumbent
+from rast_ref.search.problem import Problem
+from rast_ref.search.textbook import Box, region
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -19,35 +19,45 @@ class Node:
     number: int
     """From 1, in the order in which the boxes were bounded."""
     bound: float
-    """No transformation in the box scores more. It is -inf for a box outside the limits on the translation."""
+    """No transformation in the box scores more."""
+    centre_score: float
+    """What the transformation at the box's centre scores."""
     size: float
-    """The furthest that crossing one side of the box moves a listed point, in scene units."""
+    """The furthest that crossing one side of the box moves a point, in scene units."""
     widest: int = field(repr=False)
     """The side to cut, in the order of `ranges`."""
-    box: Boxes = field(repr=False)
-    space: Space = field(repr=False)
+    box: Box = field(repr=False)
+    problem: Problem = field(repr=False)
+    """What is being searched. Its family turns about `pivot`."""
 
     def __lt__(self, other: "Node") -> bool:
-        return (-self.bound, self.size, self.number) < (-other.bound, other.size, other.number)
+        return self.box < other.box
 
     @property
     def pivot(self) -> tuple[float, float]:
-        """The point that the search turns and scales about. It is usually the middle of the reference."""
-        pivot = complex(*self.space.family.pivot) + self.space.anchor
-        return pivot.real, pivot.imag
+        """The point that the search turns about: the family's, or the reference's middle if any shift is allowed."""
+        return self.problem.family.pivot
 
     @property
     def ranges(self) -> dict[str, tuple[float, float]]:
         """(low, high) for each parameter. Here tx and ty are the shift of `pivot`."""
-        space, centre = self.space, self.box.centre[:, 0].copy()
-        centre[:2] += space.origin - (space.anchor.real, space.anchor.imag)
-        ends = zip((centre - self.box.half).tolist(), (centre + self.box.half).tolist(), strict=True)
-        return dict(zip(space.family.ranges, ends, strict=True))
+        ends = zip(self.box.low.tolist(), self.box.high.tolist(), strict=True)
+        return dict(zip(self.problem.family.ranges, ends, strict=True))
 
     @property
     def matchlist(self) -> Integers:
         """(k, 2) the pairs of reference and scene indices that the box may still bring within reach."""
-        return np.column_stack([self.space.problem.i[self.box.pair], self.space.problem.j[self.box.pair]])
+        return self.box.matchlist
+
+    def regions(self, points: Integers) -> tuple[Floats, Floats]:
+        """Give the discs that hold some reference points under the box's shapes and its middle translation.
+
+        They are centres, (k, 2), and radii, (k,). The box's other translations sweep each disc over a rectangle.
+        """
+        box, pivot = self.box, complex(*self.pivot)
+        moved = region(self.problem, box.low, box.high, as_complex(self.problem.reference.xy)[points] - pivot)
+        centres = moved.position + pivot + complex(*(box.low[:2] + box.high[:2]) / 2)
+        return np.column_stack([centres.real, centres.imag]), moved.radius()
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +68,11 @@ class Event:
     """Which of the paper's five steps it belongs to."""
     node: Node
     best: float
-    """The best score so far, less a margin for rounding; 0 before any."""
+    """The best score so far."""
     floor: float
-    """A box whose bound is no higher is of no interest."""
+    """The pruning threshold: a box whose bound is no higher is of no interest."""
     parameters: Floats | None = field(repr=False)
-    """The family's parameters that attain `best`."""
+    """The parameters that attain `best`, about the caller's pivot as in `Match.parameters`."""
 
 
 class Started(Event):
@@ -116,11 +126,17 @@ class Dropped(Event):
 Trace = Callable[[Event], object]
 
 
-def narrator(trace: Trace | None, record: Record) -> Callable[[type[Event], Node], None]:
-    """Give the function through which a loop reports. Without a trace it makes no event."""
+def reporter(
+    trace: Trace | None, incumbent: Incumbent, restate: Callable[[Floats], Floats]
+) -> Callable[[str, Box], None]:
+    """Give the function through which the loop reports. `restate` puts parameters in the caller's terms."""
+    kinds = {kind.__name__: kind for kind in Event.__subclasses__()}
 
-    def tell(kind: type[Event], node: Node) -> None:
+    def report(name: str, box: Box) -> None:
         if trace is not None:
-            trace(kind(node, max(record.score, 0.0), record.floor, record.parameters))
+            size, widest = float(box.widths.max()), int(box.widths.argmax())
+            node = Node(box.number, box.bound, box.centre_score, size, widest, box, incumbent.problem)
+            parameters = None if incumbent.parameters is None else restate(incumbent.parameters)
+            trace(kinds[name](node, max(incumbent.score, 0.0), incumbent.threshold, parameters))
 
-    return tell
+    return report

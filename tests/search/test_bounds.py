@@ -1,4 +1,4 @@
-"""No transformation in a box scores more than the box's bound, and parts cover their parent."""
+"""No transformation in a box scores more than the box's bound, and children cover their parent."""
 
 import itertools
 
@@ -7,18 +7,16 @@ import pytest
 
 from rast_ref import RST, Bounded, Gaussian, match
 from rast_ref.interfaces import matrix_of
-from rast_ref.search import leads
-from rast_ref.search.bounds import Errors
-from rast_ref.search.boxes import Boxes
-from rast_ref.search.candidates import candidate_pairs
-from rast_ref.search.leads import LeadGrid, Tally
-from rast_ref.search.parts import Parts
-from rast_ref.search.problem import Problem
-from rast_ref.search.ragged import Runs, count_bits, pack, starts_of, weigh_bits
-from rast_ref.search.smooth import _line_above, planes_above
-from rast_ref.search.space import Space
-from rast_ref.search.textbook import halves
-from rast_ref.search.voting import Cells, Grid
+from rast_ref.search import Problem, candidate_pairs
+from rast_ref.search.fast import strategy
+from rast_ref.search.fast.anchor_pairs import ShapeGrid, Votes
+from rast_ref.search.fast.boxes import Boxes
+from rast_ref.search.fast.children import Children
+from rast_ref.search.fast.hough_grid import Cells, Grid
+from rast_ref.search.fast.residuals import Residuals
+from rast_ref.search.fast.second_order import _line_above, planes_above
+from rast_ref.search.fast.space import Space
+from rast_ref.search.ragged import Runs, starts_of
 
 
 def space_of(reference, scene, family, quality, count="reference"):
@@ -28,7 +26,7 @@ def space_of(reference, scene, family, quality, count="reference"):
 def matrix_at(space, point):
     """The matrix for a point of the search's space, not clipped to the ranges."""
     warp = space.family.warp_matrix(point[2:])[:2, :2]
-    shift = point[:2] + space.origin - warp @ (space.anchor.real, space.anchor.imag)
+    shift = point[:2] + space.origin - warp @ (space.centroid.real, space.centroid.imag)
     return matrix_of(space.family, [*shift, *point[2:]])
 
 
@@ -36,7 +34,7 @@ def near_the_best(space, rng, size, copies=1):
     """A box of the given size in scene units, about the best match, where bounds are tightest."""
     problem, root = space.problem, space.root()
     best = np.array(list(match(problem.reference, problem.scene, space.family, Bounded(1.5)).parameters.values()))
-    best[:2] += space.family.warp_matrix(best[2:])[:2, :2] @ (space.anchor.real, space.anchor.imag) - space.origin
+    best[:2] += space.family.warp_matrix(best[2:])[:2, :2] @ (space.centroid.real, space.centroid.imag) - space.origin
     half = np.minimum(root.half, size / np.array([1, 1] + [30] * (len(best) - 2)))
     centre = best[:, None] + half[:, None] * rng.uniform(-2, 2, (len(best), copies))
     return Boxes(centre, half, np.full(copies, np.inf), root.length.repeat(copies), np.tile(root.pair, copies))
@@ -54,16 +52,16 @@ def test_a_box_bounds_its_corners_and_inner_points(family, quality, count, small
         sets = small_sets(seed, family, weighted=seed % 2)
         space = space_of(*sets, family, quality, count)
         box = near_the_best(space, rng, size)
-        errors = Errors(space, box)
-        bound = errors.upper_bounds()[0]
+        residuals = Residuals(space, box)
+        bound = residuals.upper_bounds()[0]
         if hasattr(quality, "envelope"):
-            bound = min(bound, planes_above(errors, quality.envelope).bounds((1,) * len(box.half)).item())
+            bound = min(bound, planes_above(residuals, quality.envelope).bounds((1,) * len(box.half)).item())
         scores = [
             plain_score(*sets, quality, matrix_at(space, at), count) for at in probes(rng, box.centre.T, box.half)
         ]
         assert max(scores) <= bound * (1 + 1e-12)
         assert (
-            errors.best_centre(True)[1]
+            residuals.best_centre(True)[1]
             <= plain_score(*sets, quality, matrix_at(space, box.centre[:, 0]), count) + 1e-12
         )
         if size < 1e-4:
@@ -76,7 +74,7 @@ def test_a_plane_lies_above_a_smooth_score_throughout_its_box(family, small_sets
         sets = small_sets(seed, family, weighted=seed % 2)
         space = space_of(*sets, family, quality)
         box = near_the_best(space, rng, size)
-        planes, ways = planes_above(Errors(space, box), quality.envelope), (2,) * len(box.half)
+        planes, ways = planes_above(Residuals(space, box), quality.envelope), (2,) * len(box.half)
         for u in probes(rng, 0, np.ones(len(ways))):
             score = plain_score(*sets, quality, matrix_at(space, box.centre[:, 0] + u * box.half))
             plane = planes.height[0] - planes.slope[:, 0] @ u
@@ -96,14 +94,14 @@ def test_a_line_lies_above_the_envelope(envelope):
 
 
 @pytest.mark.parametrize("size", [0.1, 0.6, 5])
-def test_parts_bound_their_points_and_keep_their_pairs(family, quality, size, small_sets, plain_score):
+def test_children_bound_their_points_and_keep_their_pairs(family, quality, size, small_sets, plain_score):
     rng = np.random.default_rng(1)
     sets = small_sets(3, family, weighted=size == 0.6)
     space = space_of(*sets, family, quality)
     boxes = near_the_best(space, rng, size, copies=100)  # enough entries for points to be settled
-    parts = Parts(Errors(space, boxes), boxes.bound, (2, 2, 2, 2, 1, 1)[: len(boxes.half)])
+    parts = Children(Residuals(space, boxes), boxes.bound, (2, 2, 2, 2, 1, 1)[: len(boxes.half)])
     children = parts.boxes(rng.choice(parts.above(0), 6))
-    again = Errors(space, children).upper_bounds()
+    again = Residuals(space, children).upper_bounds()
     for k in range(len(children)):
         for at in probes(rng, children.centre[:, k], children.half, inner=2)[::3]:
             score = plain_score(*sets, quality, matrix_at(space, at))
@@ -114,47 +112,33 @@ def test_children_cover_their_parent(family, small_sets):
     rng = np.random.default_rng(2)
     space = space_of(*small_sets(0, family), family, Bounded(1e3))  # every part reaches some pair
     root = space.root()
-    parts = Parts(Errors(space, root), root.bound, (2, 1, 2, 2, 1, 2)[: len(root.half)])
-    cuts = [parts.boxes(np.arange(len(parts.bound)))] + [Boxes.join(halves(root, k)) for k in range(len(root.half))]
-    for children in cuts:
-        for at in probes(rng, root.centre.T, root.half, inner=50):
-            assert (np.abs(children.centre.T - at) <= children.half + 1e-9).all(axis=1).any()
+    parts = Children(Residuals(space, root), root.bound, (2, 1, 2, 2, 1, 2)[: len(root.half)])
+    children = parts.boxes(np.arange(len(parts.bound)))
+    for at in probes(rng, root.centre.T, root.half, inner=50):
+        assert (np.abs(children.centre.T - at) <= children.half + 1e-9).all(axis=1).any()
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize("opening", ["votes", "leads"])
+@pytest.mark.parametrize("opening", ["hough", "anchor pairs"])
 def test_an_opening_holds_every_match_in_a_box_that_bounds_it(opening, weighted, small_sets, plain_score, monkeypatch):
-    monkeypatch.setattr(leads, "LISTED", 50)
+    monkeypatch.setattr(strategy, "LISTED", 50)
     rng, family, quality = np.random.default_rng(3), RST(scale=(0.7, 1.4)), Bounded(1.5)
     for seed in range(6):
         sets = small_sets(seed, family, weighted)
         space = space_of(*sets, family, quality)
-        if opening == "votes":
+        if opening == "hough":
             cells = Cells(space.shape_centre[:, None], space.shape_half, np.array([99.0])).cut((40, 5))
             boxes = Grid(space, cells).boxes(np.arange(len(cells)), 0)
         else:
-            tally = Tally(LeadGrid(space, family.shapes_taking), np.arange(len(space.source)))
-            boxes = Boxes.join(list(tally.boxes(tally.above(0))))
+            votes = Votes(ShapeGrid(space), np.arange(len(space.source)))
+            boxes = Boxes.join(list(votes.boxes(votes.above(0))))
         near = near_the_best(space, rng, 0.5, copies=25).centre.T
         near[:, 2] = (near[:, 2] + np.pi) % (2 * np.pi) - np.pi
         for at in near[(near[:, 3] > 0.7) & (near[:, 3] < 1.4)]:
             score = plain_score(*sets, quality, matrix_at(space, at))
             holding = boxes.select((np.abs(boxes.centre.T - at) <= boxes.half).all(axis=1).nonzero()[0])
             if score:
-                assert np.minimum(holding.bound, Errors(space, holding).upper_bounds()).max() >= score * (1 - 1e-12)
-
-
-@pytest.mark.parametrize(("rows", "longest"), [(16, 40), (16, 255), (16, 256), (4, 40), (1, 300), (16, 900), (2, 900)])
-def test_bits_are_counted_and_weighed(rows, longest):
-    rng = np.random.default_rng(4)
-    lengths = np.append(rng.integers(1, longest, 20), longest)
-    marks = rng.random((rows, lengths.sum())) < 0.5
-    marks[:, -longest:] = True
-    expected = [part.sum(axis=1) for part in np.split(marks, lengths.cumsum()[:-1], axis=1)]
-    assert (expected == count_bits(pack(marks), rows, starts_of(lengths), longest).T).all()
-    weights, owner = rng.random(lengths.sum()), np.arange(len(lengths)).repeat(lengths)
-    expected = [np.bincount(owner, row * weights) for row in marks]
-    assert np.allclose(weigh_bits(pack(marks), rows, weights, owner, starts_of(lengths)), expected, 1e-13, 0)
+                assert np.minimum(holding.bound, Residuals(space, holding).upper_bounds()).max() >= score * (1 - 1e-12)
 
 
 def test_each_run_is_combined_into_its_last_element():
@@ -162,4 +146,4 @@ def test_each_run_is_combined_into_its_last_element():
     lengths = rng.integers(1, 20, 50)
     values, expected = rng.random((2, lengths.sum())), np.zeros((2, lengths.sum()))
     expected[:, lengths.cumsum() - 1] = np.maximum.reduceat(values, starts_of(lengths), axis=1)
-    assert (Runs(expected[0] == 0).combined(values, np.maximum) == expected).all()
+    assert (Runs(expected[0] == 0).maxima(values) == expected).all()

@@ -9,7 +9,7 @@ import pytest
 from benchmarks import problems
 from rast_ref import RST, Affine, Bounded, Gaussian, Points, match
 from rast_ref.points import transform
-from rast_ref.search import batched, descent
+from rast_ref.search.fast import strategy
 
 
 def agree(*answers):
@@ -39,8 +39,8 @@ def test_the_openings_agree(quality, count, true, small_sets, monkeypatch):
     class WithoutAccelerations(RST):
         linear = False
 
-    monkeypatch.setattr(batched, "WIDE", 0)
-    monkeypatch.setattr(batched, "TRIAL", 10_000)  # so that the sweep takes over from an unfinished search
+    monkeypatch.setattr(strategy, "WIDE", 0)
+    monkeypatch.setattr(strategy, "TRIAL_TESTS", 10_000)  # so that the sweep takes over from an unfinished search
     for seed, ranges in enumerate([{"scale": (0.7, 1.4)}, {"tx": (-9, 5), "ty": (0, 20), "angle": (2, 5), "scale": 1}]):
         sets = small_sets(seed, RST(**ranges), weighted=seed, true=true)
         answers = [
@@ -69,7 +69,7 @@ def test_work_on_a_strong_match_grows_with_the_pairs_and_not_their_square():
 def test_a_shift_of_many_weighted_pairs_is_the_same_by_either_opening(count, monkeypatch):
     planted = problems.parts(seed=4, pairs=10_000)
     swept = planted.solve(count=count)
-    monkeypatch.setattr(batched, "MANY", np.inf)
+    monkeypatch.setattr(strategy, "MANY_PAIRS", np.inf)
     cut = planted.solve(count=count)
     assert swept.tests != cut.tests
     assert (swept.status, swept.score) == ("optimal", pytest.approx(cut.score, rel=1e-11))
@@ -83,7 +83,7 @@ def test_a_strong_affine_match_of_many_points_is_proved_with_little_work():
 def test_refitting_after_every_dive_changes_no_answer(family, quality, small_sets, plain_score, monkeypatch):
     sets = small_sets(2, family, weighted=True)
     plain = match(*sets, family, quality, gap=0.1)
-    monkeypatch.setattr(descent, "BEFORE_REFITS", 0)
+    monkeypatch.setattr(strategy, "BEFORE_REFITS", 0)
     refitted = match(*sets, family, quality, gap=0.1)
     assert agree(plain, refitted)
     assert refitted.score == pytest.approx(plain_score(*sets, quality, refitted.matrix), rel=1e-12)
@@ -132,7 +132,7 @@ def test_a_limit_leaves_a_valid_bound(maker, method):
 
 @pytest.mark.parametrize("maker", [problems.clutter, problems.affine, problems.patches])
 def test_stopping_at_any_step_leaves_a_valid_bound(maker, monkeypatch):
-    monkeypatch.setattr(batched, "FEW", 0)  # the affine problem then goes to the sweep
+    monkeypatch.setattr(strategy, "FEW_PAIRS", 0)  # the affine problem then goes to the sweep
     planted = maker(seed=9)
     best = planted.solve().score
     for step in (1, 3, 6, 10, 15, 22, 30, 45):

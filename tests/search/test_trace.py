@@ -46,18 +46,18 @@ def test_bounds_fall_and_halves_inherit(problem):
             middle = (low + high) / 2
             assert lower.node.ranges[name] + upper.node.ranges[name] == pytest.approx((low, middle, middle, high))
             for half in lower, upper:
-                assert set(half.node.box.pair) <= set(event.node.box.pair)
+                assert set(map(tuple, half.node.matchlist)) <= set(map(tuple, event.node.matchlist))
                 assert isinstance(half, Queued) == (half.node.bound > half.floor)
 
 
 def test_ranges_and_pivot_state_the_box_in_the_callers_coordinates():
     reference, scene = REFERENCE + 1e6, SCENE - 3e6
     _, events = traced(RST(scale=(0.9, 1.1)), Bounded(0.5), reference, scene)
-    nodes = [event.node for event in events[: [event.best for event in events].index(4) + 1]][-4:]
+    nodes = [event.node for event in events if isinstance(event, Queued) and event.node.size < 0.5][:4]
     alone = [match(reference, scene, RST(**node.ranges, pivot=node.pivot), Bounded(0.5)) for node in nodes]
-    assert max(found.score for found in alone) == 4
+    assert len(nodes) == 4
     for node, found in zip(nodes, alone, strict=True):
-        assert found.score <= node.bound
+        assert node.centre_score <= found.score <= node.bound
         assert set(map(tuple, found.pairs)) <= set(map(tuple, node.matchlist))
 
 

@@ -1,11 +1,16 @@
-"""The boxes that wait to be searched, pooled by size so that each step has a full batch."""
+"""The frontier: the boxes that wait to be searched, in place of the textbook's priority queue.
 
+Boxes are pooled by size, and the largest are served first. That is breadth-first search: it keeps batches full, and
+puts off the small boxes until the incumbent may have made them needless. When memory runs short it turns depth first,
+serving the smallest boxes that fill a batch, and then holds no more than one step's children of each size.
+"""
+
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from rast_ref.points import Floats, Integers
-from rast_ref.search.boxes import Boxes
+from rast_ref.search.fast.boxes import Boxes, ascending
 
 
 @dataclass
@@ -16,11 +21,7 @@ class Pool:
 
 
 class Frontier:
-    """Gives the largest boxes first, which keeps batches full and spares work that a better score would make needless.
-
-    Once it holds more than `room` bytes it gives the smallest that fill a batch, and so grows no further than one
-    step's parts for each size.
-    """
+    """Serves boxes in batches of about `batch` entries, and tries to hold no more than `room` bytes."""
 
     def __init__(self, batch: int, room: float) -> None:
         self.batch = batch  # entries
@@ -28,22 +29,22 @@ class Frontier:
         self.pools: dict[bytes, Pool] = {}
         self.nbytes = 0
 
-    def add(self, boxes: Boxes) -> None:
-        key = boxes.half.tobytes()
-        if key not in self.pools:
-            self.pools[key] = Pool(-np.log2(boxes.half[boxes.half > 0]).sum())
-        self.pools[key].batches.append(boxes)
-        self.pools[key].entries += len(boxes.pair)
-        self.nbytes += boxes.nbytes
+    def add(self, *batches: Boxes) -> None:
+        for boxes in batches:
+            key = boxes.half.tobytes()
+            if key not in self.pools:
+                self.pools[key] = Pool(-sum(math.log2(half) for half in boxes.half.tolist() if half))
+            self.pools[key].batches.append(boxes)
+            self.pools[key].entries += len(boxes.pair)
+            self.nbytes += boxes.nbytes
 
-    def take(self, floor: float) -> Boxes | None:
-        """Give about one batch of the boxes with bounds above `floor`, if there are any."""
+    def take(self, threshold: float) -> Boxes | None:
+        """Give about one batch of the boxes with bounds above the threshold, if there are any."""
         while self.pools:
             full = [key for key, pool in self.pools.items() if pool.entries >= self.batch and self.nbytes > self.room]
             key = (max if full else min)(full or self.pools, key=lambda key: self.pools[key].depth)
-            if batches := in_batches(self._pop(key), floor, self.batch):
-                for boxes in batches[:-1]:
-                    self.add(boxes)
+            if batches := in_batches(self._pop(key), threshold, self.batch):
+                self.add(*batches[:-1])
                 return batches[-1]
         return None
 
@@ -66,18 +67,12 @@ class Frontier:
         return Boxes.join(taken)
 
 
-def in_batches(boxes: Boxes, floor: float, entries: int) -> list[Boxes]:
-    """Divide the boxes above `floor` into equal batches of `entries` to twice that, the most promising last."""
-    live = (boxes.bound > floor).nonzero()[0]
+def in_batches(boxes: Boxes, threshold: float, entries: int) -> list[Boxes]:
+    """Divide the boxes above the threshold into equal batches of `entries` to twice that, the most promising last."""
+    live = (boxes.bound > threshold).nonzero()[0]
     total = boxes.length[live].sum()
     if total < 2 * entries or len(live) == 1:
         return [boxes] if len(live) == len(boxes) else [boxes.select(live)] if len(live) else []
     live = live[ascending(boxes.bound[live])]
     batch = (boxes.length[live].cumsum() - 1) * (total // entries) // total
     return [boxes.select(which) for which in np.split(live, np.diff(batch).nonzero()[0] + 1)]
-
-
-def ascending(bound: Floats) -> Integers:
-    """Order positive bounds to 16 bits, which NumPy sorts in linear time."""
-    order: Integers = (bound / bound.max() * 65535).astype(np.uint16).argsort(kind="stable")
-    return order

@@ -1,4 +1,4 @@
-"""Boxes of transformations with their matchlists."""
+"""Batches of boxes. A NumPy call costs as much as a thousand tests of a pair, so boxes are handled many at a time."""
 
 import math
 
@@ -7,9 +7,12 @@ import numpy as np
 from rast_ref.points import Floats, Integers
 from rast_ref.search.ragged import spans, starts_of
 
+Ways = tuple[int, ...]
+"""Into how many equal pieces each side of a box is cut."""
+
 
 class Boxes:
-    """A batch of boxes of one size. The textbook loop uses batches of one."""
+    """Boxes of one size, with their matchlists."""
 
     def __init__(
         self,
@@ -24,9 +27,8 @@ class Boxes:
         self.half = half  # (parameters,) half of each side
         self.bound = bound  # (boxes,) no transformation in the box scores more
         self.length = length  # (boxes,) of each matchlist; never 0
-        self.pair = pair  # (entries,) the matchlists end to end, each ascending
-        # (boxes,) the score of the points that match throughout the box, and so have left its matchlist
-        self.settled = np.zeros(len(bound)) if settled is None else settled
+        self.pair = pair  # (entries,) the matchlists end to end, as indices of pairs; each is ascending
+        self.settled = np.zeros(len(bound)) if settled is None else settled  # (boxes,) see settled.py
         self.start = starts_of(length)  # (boxes,) where each matchlist starts
 
     def __len__(self) -> int:
@@ -50,8 +52,14 @@ class Boxes:
         return Boxes(self.centre.take(which, axis=1), self.half, self.bound[which], length, pair, self.settled[which])
 
 
-def part_centres(ways: tuple[int, ...]) -> Floats:
-    """Cut the box [-1, 1]^n into ways[k] parts along each side k, and give their centres as (n, parts)."""
+def child_centres(ways: Ways) -> Floats:
+    """Cut the box [-1, 1]^n, and give the centres of the pieces as (n, children)."""
     index = np.indices(ways).reshape(len(ways), math.prod(ways))
     centres: Floats = (2 * index + 1) / np.array(ways)[:, None] - 1
     return centres
+
+
+def ascending(bound: Floats) -> Integers:
+    """Order positive bounds to 16 bits, which NumPy sorts in linear time."""
+    order: Integers = (bound * (65535 / bound.max())).astype(np.uint16).argsort(kind="stable")
+    return order

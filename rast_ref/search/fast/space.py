@@ -1,0 +1,170 @@
+"""Centring: turn about the centroid of the reference, and measure from the middle of the scene.
+
+A turn about the centroid c moves the points far less than a turn about a distant pivot, so far fewer boxes are
+needed. For a linear warp, with every point measured from the family's pivot,
+
+    warp(r) + t  =  warp(r - c) + t'    with    t' = t + warp(c).
+
+This only renames the transformations. Boxes range over t', and the caller's limits on t become a test that boxes must
+pass. Scene points and t' are measured from `origin`, so that large coordinates cost no precision.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from rast_ref.interfaces import SINGLE_ROUNDING, Region
+from rast_ref.points import Booleans, Complexes, Floats, as_complex
+from rast_ref.search.fast.boxes import Boxes, Ways, child_centres
+from rast_ref.search.problem import Problem
+
+DOUBLE_ROUNDING = 1e-13  # of the largest coordinate: hundreds of float64 roundings
+NORMALS = np.exp(2j * np.pi * np.arange(12) / 12)  # of the sides of the polygon that outlines the reference
+
+
+class Space:
+    """The pairs of a problem, in the coordinates that boxes live in: a pair's error is t' + warp(source) - target."""
+
+    def __init__(self, problem: Problem, centroid: complex | None = None, origin: complex | None = None) -> None:
+        self.problem, self.family, low, high = problem, problem.family, problem.low, problem.high
+        self.is_linear = bool(getattr(self.family, "linear", False))
+        self.shape_centre, self.shape_half = (high[2:] + low[2:]) / 2, (high[2:] - low[2:]) / 2
+        self.weights = problem.weights.take(problem.i)  # (pairs,)
+        self.factors = None if problem.reference.tolerances is None else problem.factors.take(problem.i)
+        self.reach = float(problem.quality.reach * (1 if self.factors is None else self.factors.max()))  # the longest
+
+        pivot = complex(*self.family.pivot)
+        self.source = as_complex(problem.reference.xy).take(problem.i) - pivot  # (pairs,)
+        self.target = as_complex(problem.scene.xy).take(problem.j) - pivot  # (pairs,)
+        # A thin range of t is a slanted sheet in t', which boxes cover badly.
+        self.is_centred = self.is_linear and bool((high[:2] - low[:2] >= self.reach).all())
+        self.centroid = (_robust_mean(self.source) if centroid is None else centroid) if self.is_centred else 0j
+        self.source -= self.centroid
+        scene_low, scene_high = _corners(self.target)
+        self.origin = (scene_low + scene_high) / 2 if origin is None else np.array([origin.real, origin.imag])
+        self.target -= complex(*self.origin)
+        self.outline = _outline(self.source) if self.is_linear else np.unique(self.source)
+        self.extent = float(np.abs(self.outline).max())  # no reference point is further from the centroid
+
+        # Rounding grows with the largest number that occurs.
+        position, radius = self._discs(np.append(self.outline, [pivot, self.centroid] if self.is_linear else [0, 0]))
+        far = (np.abs(position) + radius).max(axis=0)
+        largest = far[:-2].max() + np.abs(self.target).max() + self.reach
+        self.rounding = float(DOUBLE_ROUNDING * (largest + far[-2:].sum() + np.abs(self.origin).sum() + abs(pivot)))
+        fits_single = self.reach > 1e-12 and largest < 1e12 and self.extent < 1e12
+        self.single_rounding = float(self.rounding + SINGLE_ROUNDING * largest) if fits_single else np.inf
+
+        # The range of t' follows from t' = target - warp(source) for a pair that matches, and t' = t + warp(c).
+        warp_low, warp_high = _corners(position[:, :-2], radius[:, :-2] + (self.reach + self.rounding))
+        c_low, c_high = _corners(position[:, -1], radius[:, -1] + self.rounding) if self.is_centred else (0, 0)
+        self.shift_low = np.maximum(scene_low - warp_high, low[:2] + c_low) - self.origin
+        self.shift_high = np.minimum(scene_high - warp_low, high[:2] + c_high) - self.origin
+        # Between these, t' meets the caller's limits whatever the shape.
+        self._safe_low = (low[:2] + c_high - self.origin)[:, None] if self.is_centred else -np.inf
+        self._safe_high = (high[:2] + c_low - self.origin)[:, None] if self.is_centred else np.inf
+
+    @cached_property
+    def single(self) -> tuple[Complexes, Complexes]:
+        """The source and the target in single precision."""
+        return self.source.astype(np.complex64 if self.is_linear else complex), self.target.astype(np.complex64)
+
+    @cached_property
+    def directions(self) -> tuple[Complexes, Complexes]:
+        """(pairs,) The directions of the source and of the target, as unit vectors."""
+        problem = self.problem
+        return as_complex(problem.reference.directions)[problem.i], as_complex(problem.scene.directions)[problem.j]
+
+    @cached_property
+    def spread(self) -> float:
+        """The distance from the centroid within which nine in ten of the pairs' reference points lie."""
+        most = len(self.source) * 9 // 10
+        return float(np.partition(np.abs(self.source), most)[most])
+
+    @cached_property
+    def displacements(self) -> list[float]:
+        """How far each shape parameter can move a point from where the middle of its range puts it."""
+        moves = self.enclose(self.shape_centre[:, None], self.shape_half, self.outline).moves
+        displacements: list[float] = np.abs(moves).max(axis=(1, 2)).tolist()
+        return displacements
+
+    def root(self) -> Boxes | None:
+        """Give the box of all transformations that can score, unless the ranges keep every pair out of reach."""
+        low, high = self.shift_low, self.shift_high
+        if (low > high).any():
+            return None
+        centre, half = np.append((high + low) / 2, self.shape_centre), np.append((high - low) / 2, self.shape_half)
+        count = len(self.source)
+        return Boxes(centre[:, None], half, np.array([self.problem.full_score]), np.array([count]), np.arange(count))
+
+    def enclose(self, centre: Floats, half: Floats, z: Complexes) -> Region:
+        """Enclose every point z under every cell, as (cells, points)."""
+        return self.family.enclose(centre, half, np.arange(centre.shape[1])[:, None], z[None])
+
+    def even_ways(self, most: float, finest: float) -> Ways:
+        """Cut the shapes into about `most` cells whose sides move points equally far, but no less than `finest`."""
+        moved, ways = self.displacements.copy(), [1] * len(self.displacements)
+        while math.prod(ways) < most and max(moved) > finest:
+            side = moved.index(max(moved))
+            more = ways[side] + 1 + ways[side] // 8
+            moved[side], ways[side] = moved[side] * ways[side] / more, more
+        return tuple(ways)
+
+    def cells(self, ways: Ways) -> tuple[Floats, Floats]:
+        """Cut the whole range of shapes into cells, and give their centres, (m, cells), and half sides."""
+        return self.shape_centre[:, None] + child_centres(ways) * self.shape_half[:, None], self.shape_half / ways
+
+    def is_surely_in_range(self, boxes: Boxes) -> bool:
+        """Do all the centres meet the caller's limits on the translation? False may mean only that some might not."""
+        shift = boxes.centre[:2]
+        return not np.count_nonzero((shift < self._safe_low) | (shift > self._safe_high))
+
+    def test_range(self, boxes: Boxes) -> tuple[Booleans, Booleans, Floats]:
+        """Test t = t' - warp(c) against the caller's limits.
+
+        Which boxes may meet them? Which centres do? How far does each shape parameter move c, as (m, boxes)?
+        """
+        box = np.arange(len(boxes))
+        position, moves, slack = self.family.enclose(boxes.centre[2:], boxes.half[2:], box, np.array([self.centroid]))
+        t = boxes.centre[:2] + self.origin[:, None] - (position.real, position.imag)
+        excess = np.maximum(self.problem.low[:2, None] - t, t - self.problem.high[:2, None])
+        lengths = np.abs(moves)
+        spare = boxes.half[:2, None] + (lengths.sum(axis=0) + slack + self.rounding)
+        return (excess <= spare).all(axis=0), (excess <= 0).all(axis=0), lengths
+
+    def parameters(self, centre: Floats) -> Floats:
+        """Give the caller's parameters for a point of this space, clipped to the ranges."""
+        parameters = centre.copy()
+        parameters[:2] += self.origin
+        if self.centroid:
+            parameters[:2] -= self.family.warp_matrix(centre[2:])[:2, :2] @ (self.centroid.real, self.centroid.imag)
+        return parameters.clip(self.problem.low, self.problem.high)
+
+    def _discs(self, z: Complexes) -> tuple[Complexes, Floats]:
+        """Give discs, (cells, points), that together hold every warp of each point. A wide angle needs several."""
+        region = self.enclose(*self.cells((16, *[1] * len(self.shape_half))[: len(self.shape_half)]), z)
+        return region.position, region.radius()
+
+
+def _robust_mean(z: Complexes) -> complex:
+    """Give the mean of the points, without those over 20 times as far from the median as is typical."""
+    z = z[:: len(z) // 2000 + 1]
+    half = len(z) // 2
+    distance = np.abs(z - complex(np.partition(z.real, half)[half], np.partition(z.imag, half)[half]))
+    return complex(z[distance <= 20 * np.partition(distance, half)[half]].mean())
+
+
+def _corners(z: Complexes, radius: Floats | float = 0.0) -> tuple[Floats, Floats]:
+    """Give the least and the greatest (x, y) of some discs."""
+    low = np.array([(z.real - radius).min(), (z.imag - radius).min()])
+    return low, np.array([(z.real + radius).max(), (z.imag + radius).max()])
+
+
+def _outline(z: Complexes) -> Complexes:
+    """Give the corners of a polygon about the points. A convex function of a point is largest at one of them."""
+    normals, xy = NORMALS.view(float).reshape(-1, 2), z.view(float).reshape(-1, 2)
+    blocks = range(0, len(z), 50_000)
+    support = np.max([(normals @ xy[at : at + 50_000].T).max(axis=1) for at in blocks], axis=0)
+    following, turn = np.append(support[1:], support[0]), NORMALS[1]
+    corners: Complexes = NORMALS * (support + 1j * (following - support * turn.real) / turn.imag)
+    return corners

@@ -1,0 +1,66 @@
+"""One step of the search: steps 4 and 5 of the textbook, for a batch of boxes."""
+
+import math
+
+import numpy as np
+
+from rast_ref.points import Booleans, Floats
+from rast_ref.search.fast import strategy
+from rast_ref.search.fast.boxes import Boxes
+from rast_ref.search.fast.children import Children
+from rast_ref.search.fast.residuals import Residuals
+from rast_ref.search.fast.second_order import planes_above
+from rast_ref.search.fast.space import Space
+from rast_ref.search.fast.splitting import greatest_displacements, typical_displacements, ways_to_cut
+from rast_ref.search.incumbent import Incumbent
+
+
+def branch(space: Space, boxes: Boxes, incumbent: Incumbent) -> Children | None:
+    """Try the centres of some boxes, set aside those that are tiny, and bound the children of those that may win."""
+    problem, residuals, bound = space.problem, Residuals(space, boxes), boxes.bound
+    in_range: Booleans | bool = True
+    centroid_moves = planes = None
+    if not space.is_surely_in_range(boxes):
+        may_be_in_range, in_range, centroid_moves = space.test_range(boxes)
+        bound = np.where(may_be_in_range, bound, -np.inf)
+        centroid_moves *= may_be_in_range & ~in_range
+
+    if incumbent.score <= 0 or min(boxes.half[0], boxes.half[1]) < space.reach:  # a wide box's centre is a poor guess
+        best, score = residuals.best_centre(in_range, incumbent.score)
+        if score > max(incumbent.score, 0):
+            incumbent.offer(space.parameters(boxes.centre[:, best]), score)
+
+    displacements = typical_displacements(residuals, centroid_moves)
+    # Boxes that promise no more than one that was set aside may be tiny at a larger size than the others.
+    tiny_if_tied = max(incumbent.tiny_size(incumbent.tiny_bound, strategy.PATIENCE), space.rounding)
+    may_be_tiny, is_long = 2 * max(displacements) <= tiny_if_tied, len(boxes.pair) > strategy.long_list(incumbent)
+    # In the usual case, the bound that a box got from its parent's enclosure is nearly as good as its own.
+    if (may_be_tiny or problem.count == "distinct" or not problem.is_flat) and not is_long:
+        bound = np.minimum(bound, residuals.upper_bounds())
+        if envelope := getattr(problem.quality, "envelope", None):
+            planes = planes_above(residuals, envelope)
+            bound = np.minimum(bound, planes.bounds((1,) * len(boxes.half))[0])
+        incumbent.count(len(boxes), len(boxes.pair))
+    if may_be_tiny:
+        displacements = greatest_displacements(residuals, centroid_moves)
+        tiny = np.where(bound <= incumbent.tiny_bound, tiny_if_tied, max(incumbent.limits.accuracy, space.rounding))
+        bound = _set_aside(space, boxes, bound, 2 * max(displacements) <= tiny, incumbent)
+
+    live = (bound > incumbent.threshold).nonzero()[0]
+    if not len(live):
+        return None
+    ways = ways_to_cut(displacements, most=1 if is_long else strategy.CUTS)
+    if planes:
+        bound = np.minimum(bound, planes.bounds(ways))
+    if 2 * len(live) < len(boxes):
+        residuals, bound = Residuals(space, boxes.select(live)), bound[..., live]
+    incumbent.count(len(residuals.boxes) * math.prod(ways), len(residuals.slack) * math.prod(ways))
+    return Children(residuals, bound, ways)
+
+
+def _set_aside(space: Space, boxes: Boxes, bound: Floats, is_tiny: Booleans, incumbent: Incumbent) -> Floats:
+    """Hand the tiny boxes that may still win to the incumbent, and give the bounds without them."""
+    if len(tiny := (is_tiny & (bound > incumbent.threshold)).nonzero()[0]):
+        best = tiny[bound[tiny].argmax()]
+        incumbent.set_aside(space.parameters(boxes.centre[:, best]), boxes.half, float(bound[best]), len(tiny))
+    return np.where(is_tiny, -np.inf, bound)

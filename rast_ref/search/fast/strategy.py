@@ -1,0 +1,98 @@
+"""Choose among the accelerations. Every tuning threshold is here, with its reason.
+
+Nothing in this module can change a proved answer, only the time that it takes. The numbers were found by timing
+problems like those of benchmarks/problems.py. Distances are in *reaches*, the distance at which the quality ends.
+"""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from rast_ref.search.fast.space import Space
+from rast_ref.search.incumbent import Incumbent
+
+Method = Literal["branching", "anchor pairs", "hough", "branching, then hough"]
+
+# The choice of a method.
+VOTING_MEMORY = 64 * 2**20  # bytes that one step of voting may need, however few the pairs
+VOTING_BYTES = 1000  # and bytes for each pair, while votes are turned into matchlists
+WIDE = 32  # reaches: if no shape parameter moves a point this far, branching is quicker than voting
+MANY_PAIRS = 8000  # with more, one Hough transform beats several rounds of branching even if the shape is all but fixed
+FEW_PAIRS = 2000  # with fewer, branching usually beats the Hough transform, so it is tried first
+TRIAL_TESTS = 100_000_000  # the length of that trial
+PAIRS_PER_CELL = 25  # anchor pairs cost pairs^2 votes and the Hough transform pairs x cells, at this rate of exchange
+UNEVEN = 10  # the Hough transform is slow if a point is this many times further from the centroid than the median
+STRONG = 0.03  # a score of this share of the pairs prunes even large boxes, so branching then beats the Hough transform
+BRANCHING_COST = 12  # branching takes about as long as this many times pairs^2 / threshold votes of anchor pairs
+
+# The branch-and-bound loop.
+BATCH = 24_000  # entries a step: enough to hide NumPy's cost per call, few enough to stay in the cache
+LONG_LIST = 100_000  # entries beyond which a step saves memory: it cuts one side only, and takes the cheapest bound
+CUTS = 4  # halvings a step, for 16 children
+NEARLY_WIDEST = 0.55  # a side is cut if it moves points at least this share as far as the widest side does
+SAMPLE = 200  # entries that are enough to choose the sides to cut
+OUTLYING = 10  # a point this many times further from the centroid than nine in ten has no say in that choice at first
+PATIENCE = 5_000  # tiny boxes; see Incumbent.tiny_size
+SINGLE_PRECISION = 20  # a box is bounded in float32 if its half side is this many times the rounding
+SETTLING_ENTRIES = 2000  # a smaller batch does not repay the look for settled points
+SETTLING_SIZE = 0.25  # reaches: in a box with a longer half side, few points match throughout
+RECENTRING_GAIN = 1.5  # the centroid moves if that brings it this many times nearer to the points still in play
+TESTS_TO_COME = 20  # for each entry that waits, roughly: a new start must be cheaper than going on
+
+# Beam search.
+BEAM = 7_000  # entries that the boxes of one step inherit
+FEWEST_IN_BEAM = 16  # boxes, however long their lists: with fewer, chance decides which survive
+BETWEEN_BEAMS = 1_000_000  # tests, beside twice the cost of the last beam search
+BEFORE_REFITS = 2_000_000  # tests; a shorter search would not repay a least-squares fit
+REFITS = 12  # rounds of pairing and fitting, at most
+
+# Voting.
+LISTED = 200_000  # entries gathered from votes before they are searched
+ANCHOR_VOTES = 100_000  # in one step, to stay in the cache
+ANCHOR_CELLS = 2**15  # at most, for each anchor pair
+NEW_PEAK = 1.2  # a bound this many times the highest so far is probably a match, and earns a beam search
+NEAR_PEAK = 0.7  # which starts from the cells that have this share of that bound
+HOUGH_VOTES = 150_000  # in one step, to stay in the cache
+HOUGH_CELLS = 2**14  # taken together before any is cut, which bounds the memory
+BINS_PER_VOTE = 4  # a finer histogram costs more to sum than it saves
+MOST_BINS = 2**21
+FINEST_CELL = 1.5  # reaches: cells that move points less gain little from being cut again
+SPARSE = 0.5  # a cell gets matchlists once its live bins hold fewer votes than this share of the pairs
+BEAM_CELLS = 0.1  # the share of a level's cells that its beam search starts from
+
+
+def choose(space: Space, incumbent: Incumbent) -> Method:
+    """Say how to open the search. Each method ends by branching on boxes with matchlists."""
+    pairs, displacements = len(space.source), space.displacements
+    has_room = incumbent.limits.memory >= max(VOTING_MEMORY, pairs * VOTING_BYTES)
+    if not (space.is_linear and displacements and has_room):
+        return "branching"
+    is_oriented = space.problem.angle_tolerance is not None  # the Hough transform would ignore the directions
+    if max(displacements) <= WIDE * space.reach:
+        is_shift = max(displacements) <= space.reach
+        return "hough" if is_shift and pairs > MANY_PAIRS and not is_oriented else "branching"
+    cells = math.prod(max(each / space.reach, 1) for each in displacements)
+    if getattr(space.family, "shapes_taking", None) and space.is_centred and pairs < PAIRS_PER_CELL * cells:
+        return "anchor pairs"
+    distance = np.abs(space.source)
+    if is_oriented or distance.max() > UNEVEN * np.median(distance):
+        return "branching"
+    return "branching, then hough" if pairs <= FEW_PAIRS else "hough"
+
+
+def long_list(incumbent: Incumbent) -> int:
+    """Give the number of entries beyond which a step must save memory. A small cap lowers it."""
+    return int(min(incumbent.limits.memory / 5000, LONG_LIST))
+
+
+def batch(incumbent: Incumbent) -> int:
+    """Give the number of entries to aim for in one step."""
+    return min(BATCH, long_list(incumbent) // 3)
+
+
+def strong_score(space: Space) -> float:
+    """Give the score at which branching becomes quicker than the Hough transform. For a mere shift it never does."""
+    if max(space.displacements) <= space.reach:
+        return math.inf
+    return STRONG * float(space.weights.sum())
