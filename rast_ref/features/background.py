@@ -11,6 +11,7 @@ ROUNDING = 1e-5  # noise below this share of the largest grey value may be a rou
 ROUGH_TILE = 1.5  # a tile's noise counts as its own only beyond this multiple of the usual, as it is a rough estimate
 DEFECT_SIGNIFICANCE = 5.0  # standard deviations of the noise; a fainter hot pixel vanishes in the smoothing
 DEFECT_SHARPNESS = 0.25  # of a pixel's value; even a spot of width 0.6 gives the neighbours on both sides more
+CHUNK = 50_000  # pixels at a time, which keeps the arrays in the processor's cache
 PLAIN_QUANTILE = 0.02  # the share of an image that may stand out the other way than its spots do
 PLAIN_CONTRAST = 3.0  # how much further the spots stand out than that; noise alone gives about 2
 
@@ -78,6 +79,25 @@ class Background:
 
     def _surface(self, rows: Integers, columns: Integers) -> Floats:
         return _interpolation(rows, self.rows) @ self.levels @ _interpolation(columns, self.columns).T
+
+
+def despeckled(image: Floats) -> Floats:
+    """Clip each inner pixel to the range of its eight neighbours, which removes hot and dead pixels and little else."""
+    cleaned = np.array(image, np.float32, order="C")
+    width, flat = cleaned.shape[1], cleaned.ravel()
+    for start in range(0, len(flat) - 2 * width - 2, CHUNK):
+        rows = flat[start : start + CHUNK + 2 * width + 2]
+        lowest, highest = (_around(rows, width, extreme) for extreme in (np.minimum, np.maximum))
+        inner = rows[width + 1 : -width - 1]
+        np.minimum(np.maximum(inner, lowest, out=lowest), highest, out=inner)
+    return cleaned
+
+
+def _around(rows: Floats, width: int, extreme: np.ufunc) -> Floats:
+    """Give the least or the greatest of each pixel's eight neighbours, in an image laid out flat."""
+    beside = extreme(rows[:-2], rows[2:])
+    three = extreme(beside, rows[1:-1])
+    return np.asarray(extreme(extreme(three[: -2 * width], three[2 * width :]), beside[width:-width]))
 
 
 def _filled(sample: Floats, known: Booleans) -> Floats:

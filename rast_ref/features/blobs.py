@@ -6,16 +6,16 @@ position and scale, of the difference between neighbouring levels of the scale s
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rast_ref.errors import RastError
-from rast_ref.features.gradients import dominant_angles, gradient_histograms
+from rast_ref.features.background import despeckled
+from rast_ref.features.gradients import CELLS, DIRECTIONS, dominant_angles, gradient_histograms
 from rast_ref.features.scale_space import ScaleSpace
 from rast_ref.hookspecs import hookimpl
 from rast_ref.interfaces import Feature, Features
-from rast_ref.options import require_whole
+from rast_ref.options import require_positive, require_whole
 from rast_ref.points import Floats, Integers
 
 MAX_ZOOM = 2.0  # enlarging a small image finds its finest blobs; enlarging it more finds no others
@@ -24,6 +24,10 @@ ELONGATION = 10.0  # the largest ratio of curvatures; beyond it a peak is an edg
 ROUNDING = 1e-5  # a contrast below this share of the image's range may be a rounding error
 FAINT = 0.03  # the least contrast, as a share of that of the image's clear blobs
 CLEAR = 50  # how many of the strongest blobs count as clear
+HIGHLIGHTS = 0.01  # the share of pixels, at either end, that lie outside the image's usual range
+HOT = 1.0  # a lone pixel that is outside the usual range by this many times its length is a defect
+USUAL_CONTRAST = 0.1  # of a clear blob, as a share of the usual range
+RANGE_SAMPLES = 10_000  # pixels, from which the usual range is taken
 
 
 @dataclass(frozen=True)
@@ -36,19 +40,19 @@ class Blobs:
     Bright blobs are group 0 and dark blobs group 1. A blob with several dominant angles gives a feature for each.
     """
 
-    max_points: int = 3000
-    megapixels: float = 1.2
+    max_points: int = 1500
+    megapixels: float = 0.5
 
     def __post_init__(self) -> None:
         require_whole("max_points", self.max_points, 1)
-        if not (isinstance(self.megapixels, int | float) and 0 < self.megapixels < math.inf):
-            raise RastError(f"megapixels is {self.megapixels!r}: give a number above 0")
+        require_positive("megapixels", self.megapixels)
 
     def extract(self, image: Floats) -> Features:
-        zoom = min(MAX_ZOOM, math.sqrt(self.megapixels * 1e6 / max(1, image.size)))
-        space = ScaleSpace(_stretched(image), zoom)
+        zoom = min(MAX_ZOOM, math.sqrt(self.megapixels * 1e6 / image.size))
+        image = _stretched(_without_hot_pixels(image))
+        space = ScaleSpace(image, zoom)
         xy, scale, contrast = _blobs(space)
-        chosen = _strongest(np.abs(contrast), scale)[: self.max_points]
+        chosen = _strongest(np.abs(contrast), scale, float(np.ptp(_usual_range(image))))[: self.max_points]
         owner, angle = dominant_angles(space, xy[chosen], scale[chosen])
         chosen, angle = chosen[owner[: self.max_points]], angle[: self.max_points]
         xy, scale, group = xy[chosen], scale[chosen], (contrast[chosen] < 0).astype(np.intp)
@@ -61,9 +65,34 @@ def rast_feature() -> dict[str, type[Feature]]:
     return {"blobs": Blobs}
 
 
+def mirrored(features: Features, width: int) -> Features:
+    """Turn the blobs of an image into those of `image[:, ::-1]`, without looking at it again.
+
+    In the frame of a mirrored blob the y axis is reversed, and with it the rows of cells and the directions.
+    """
+    order = np.arange(CELLS * CELLS * DIRECTIONS).reshape(CELLS, CELLS, DIRECTIONS)[::-1, :, -np.arange(DIRECTIONS)]
+    angle = None if features.angle is None else np.angle(-np.exp(-1j * features.angle))
+    xy = features.xy * (-1, 1) + (width - 1, 0)
+    return replace(features, xy=xy, descriptors=features.descriptors[:, order.ravel()], angle=angle)
+
+
+def _usual_range(image: Floats) -> tuple[float, float]:
+    step = math.ceil(math.sqrt(image.size / RANGE_SAMPLES))
+    low, high = np.quantile(image[::step, ::step], [HIGHLIGHTS, 1 - HIGHLIGHTS]).tolist()
+    return low, high
+
+
+def _without_hot_pixels(image: Floats) -> Floats:
+    """Repair the lone pixels that lie far outside the usual range, as their blobs would outrank all others."""
+    low, high = _usual_range(image)
+    margin = HOT * (high - low)
+    outside = (image < low - margin) | (image > high + margin)
+    return np.where(outside, despeckled(image), image) if margin and outside.any() else image
+
+
 def _stretched(image: Floats) -> Floats:
     """Stretch the values to a range of 1, so that a dim image gives the blobs of a bright one."""
-    if not image.size or (spread := np.ptp(image)) == 0:
+    if (spread := np.ptp(image)) == 0:
         return np.zeros((1, 1), np.float32)
     stretched = np.empty(image.shape, np.float32)
     np.subtract(image, image.mean(), out=stretched)  # single precision is finest near 0
@@ -129,8 +158,13 @@ def _local_maxima(size: Floats) -> Integers:
     return np.stack(np.unravel_index(index, size.shape), axis=1)
 
 
-def _strongest(contrast: Floats, scale: Floats) -> Integers:
-    """Rank the blobs that are not faint. Large ones are favoured, as they are still seen from further away."""
-    clear = np.sort(contrast)[-CLEAR:]
-    usable = np.flatnonzero(contrast >= FAINT * clear[:1].sum())
+def _strongest(contrast: Floats, scale: Floats, usual_range: float) -> Integers:
+    """Rank the blobs that are not faint. Large ones are favoured, as they are still seen from further away.
+
+    The strongest blobs of a linear image may all be highlights, so the usual range also limits what counts as clear.
+    """
+    if not len(contrast):
+        return np.empty(0, np.intp)
+    clear = min(np.sort(contrast)[-CLEAR:][0], USUAL_CONTRAST * usual_range or np.inf)
+    usable = np.flatnonzero(contrast >= FAINT * clear)
     return usable[np.argsort(-(contrast * np.sqrt(scale))[usable], kind="stable")]

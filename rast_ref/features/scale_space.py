@@ -10,13 +10,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
-from rast_ref.points import Floats, Integers, as_complex
+from rast_ref.points import Floats, Integers
 
 STEPS = 3  # levels from one octave to the next
-FIRST_SCALE = 1.6  # of each octave's first level, in that octave's pixels
+FIRST_SCALE = 1.2  # of an octave's first level, in its pixels; Lowe's 1.6 needs 80% more pixels for the same matches
 CAMERA_BLUR = 0.5  # the scale that an image is taken to have already
 SMALLEST = 12  # pixels; no further octave is narrower
-BLOCK = 16  # rows blurred by one matrix product
+TRUNCATION = 4  # standard deviations, beyond which a Gaussian's weight is negligible
+BLOCK = 16  # rows blurred by one matrix product; more would multiply mostly zeros
 
 
 class ScaleSpace:
@@ -51,15 +52,15 @@ class ScaleSpace:
         rung = np.round(STEPS * np.log2(scale * self.zoom / FIRST_SCALE)).astype(int)
         octave = np.clip((rung - 1) // STEPS, 0, len(self.octaves) - 1)
         level = np.clip(rung - STEPS * octave, 0, STEPS + 2)
-        centre = (as_complex((xy + 0.5) * self.zoom - 0.5) / 2**octave).astype(np.complex64)
-        axis = (scale * self.zoom / 2**octave * np.exp(1j * angle)).astype(np.complex64)
-        grid = (offsets + 1j * offsets[:, None]).astype(np.complex64)
-        patches = np.empty((len(xy), *grid.shape), np.float32)
+        x, y = ((xy + 0.5) * self.zoom - 0.5).T
+        cos, sin = scale * self.zoom * np.array([np.cos(angle), np.sin(angle)])
+        to_octave = (np.array([[cos, -sin, x], [sin, cos, y]]) / 2**octave).astype(np.float32).mT  # (2, n, 3)
+        grid = np.reshape(np.meshgrid(offsets, offsets, 1), (3, -1)).astype(np.float32)
+        patches = np.empty((len(xy), grid.shape[1]), np.float32)
         for index in np.unique(octave):
             here = octave == index
-            z = centre[here, None, None] + axis[here, None, None] * grid
-            patches[here] = interpolate(self.octaves[index], level[here, None, None], z.real, z.imag)
-        return patches
+            patches[here] = interpolate(self.octaves[index], level[here, None], *to_octave[:, here] @ grid)
+        return patches.reshape(len(xy), len(offsets), len(offsets))
 
 
 def blur(image: Floats, sigma: float, step: int = 1) -> Floats:
@@ -68,7 +69,7 @@ def blur(image: Floats, sigma: float, step: int = 1) -> Floats:
     Each block of rows, and then of columns, is one product with a banded matrix. NumPy does that several times faster
     than it adds up shifted copies.
     """
-    radius, stride = math.ceil(4 * sigma), BLOCK * step
+    radius, stride = math.ceil(TRUNCATION * sigma), BLOCK * step
     span = stride + 2 * radius
     distance = np.arange(span) - radius - np.arange(0, stride, step)[:, None]
     band = np.exp(-0.5 * (distance / sigma) ** 2) * (np.abs(distance) <= radius)
@@ -100,8 +101,9 @@ def interpolate(levels: Floats, level: Integers | int, x: Floats, y: Floats) -> 
     left, top = np.floor(x), np.floor(y)
     x -= left
     y -= top
-    corner = (level * height + top.astype(np.intp)) * width + left.astype(np.intp)
+    corner = (top * np.float64(width) + left).astype(np.intp) + level * (height * width)
     # On the last row or column the further neighbour has no weight, so any pixel may stand in for it.
-    a, b, c, d = (levels.take(corner + step, mode="clip") for step in (0, 1, width, width + 1))
+    flat = levels.ravel()
+    a, b, c, d = (flat[min(step, flat.size - 1) :].take(corner, mode="clip") for step in (0, 1, width, width + 1))
     upper, lower = a + x * (b - a), c + x * (d - c)
     return np.asarray(upper + y * (lower - upper))

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from rast_ref.features.background import despeckled
 from rast_ref.features.edges import noise_level
 from rast_ref.features.scale_space import CAMERA_BLUR, blur, interpolate
 from rast_ref.points import Booleans, Floats, transform
@@ -13,7 +14,6 @@ from rast_ref.points import Booleans, Floats, transform
 SAMPLE_BLUR = 0.8  # of the distance between samples; it leaves 4% of the finest detail that they can hold
 EDGE = 1.5  # samples; nearer an image's border, the blur has mixed in its mirror image
 UNMASKED = 0.97  # the least share of a sample's blur that must come from unmasked pixels
-CHUNK = 50_000  # pixels at a time, which keeps the arrays in the processor's cache
 PROBES = 48  # along each side of each image, to find the overlap
 
 
@@ -50,7 +50,7 @@ class Pyramid:
     def _octave(self, octave: int) -> list[Floats]:
         if not self._octaves:
             masks = [] if self.mask is None else [self.mask.astype(np.float32)]
-            self._octaves.append([_despeckled(self.image), *masks])
+            self._octaves.append([despeckled(self.image), *masks])
         for last in range(len(self._octaves) - 1, octave):
             sigma = _further_blur(last, 2 * SAMPLE_BLUR)
             self._octaves.append([blur(layer, sigma, step=2) for layer in self._octaves[last]])
@@ -111,22 +111,3 @@ def _further_blur(octave: int, wanted: float) -> float:
     """Give the blur that brings an octave's own up to `wanted`, in its pixels. The variances of blurs add."""
     present = SAMPLE_BLUR if octave else CAMERA_BLUR
     return math.sqrt(max(wanted**2 - present**2, 0.01))
-
-
-def _despeckled(image: Floats) -> Floats:
-    """Clip each inner pixel to the range of its eight neighbours, so that hot and dead pixels have no say."""
-    cleaned = np.array(image, np.float32, order="C")
-    width, flat = cleaned.shape[1], cleaned.ravel()
-    for start in range(0, len(flat) - 2 * width - 2, CHUNK):
-        rows = flat[start : start + CHUNK + 2 * width + 2]
-        lowest, highest = (_around(rows, width, extreme) for extreme in (np.minimum, np.maximum))
-        inner = rows[width + 1 : -width - 1]
-        np.minimum(np.maximum(inner, lowest, out=lowest), highest, out=inner)
-    return cleaned
-
-
-def _around(rows: Floats, width: int, extreme: np.ufunc) -> Floats:
-    """Give the least or the greatest of each pixel's eight neighbours, in an image laid out flat."""
-    beside = extreme(rows[:-2], rows[2:])
-    three = extreme(beside, rows[1:-1])
-    return np.asarray(extreme(extreme(three[: -2 * width], three[2 * width :]), beside[width:-width]))
