@@ -50,6 +50,8 @@ def compare(
     extractor, labeller = (plugin.create(options[plugin.kind]) for plugin in stages)
     pair = read_pair(reference, scene, extractor, labeller, columns_of_each(columns))
     if pair[0].image is None:
+        for path, each in zip((reference, scene), pair, strict=True):
+            tell(f"{path}: {each.summary}")
         tell("tables have no descriptors or words, so matchers that rest on those say little")
     width, outcomes = max(map(len, ["matcher", *names])), []
     if not as_json:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rast_ref.errors import RastError
 from rast_ref.files.images import is_image, read_grey
-from rast_ref.files.tables import read_table
+from rast_ref.files.tables import Table, read_table
 from rast_ref.interfaces import Feature, FeatureSet, Quantizer
 from rast_ref.pipeline import Frame, feature_set, labelled_points
 from rast_ref.points import Floats
@@ -20,6 +20,7 @@ class Input:
     features: FeatureSet  # in the working frame
     xy: Floats  # (n, 2) the same points in the file's own coordinates
     image: Floats | None = None
+    summary: str = ""  # of the columns that were read
 
 
 def read_pair(
@@ -28,9 +29,7 @@ def read_pair(
     if is_image(reference) and is_image(scene):
         return _images([reference, scene], feature, quantizer)
     tables = [
-        read_table(path, choice).xy
-        for path, choice in zip((reference, scene), columns, strict=True)
-        if not is_image(path)
+        read_table(path, choice) for path, choice in zip((reference, scene), columns, strict=True) if not is_image(path)
     ]
     if len(tables) == 1:
         raise RastError(f"only one of {reference} and {scene} is an image: give two images, or two tables of points")
@@ -56,12 +55,12 @@ def _images(paths: list[Path], feature: Feature, quantizer: Quantizer) -> tuple[
     return inputs[0], inputs[1]
 
 
-def _tables(tables: list[Floats]) -> tuple[Input, Input]:
+def _tables(tables: list[Table]) -> tuple[Input, Input]:
     """Frame each table by its bounding box, and scale both alike so that the longest side is TABLE_SIDE."""
-    unit = max(float(np.ptp(xy, axis=0).max()) for xy in tables) / TABLE_SIDE or 1.0
+    unit = max(float(np.ptp(table.xy, axis=0).max()) for table in tables) / TABLE_SIDE or 1.0
     inputs = []
-    for xy in tables:
-        working = (xy - xy.min(axis=0)) / unit
+    for table in tables:
+        working = (table.xy - table.xy.min(axis=0)) / unit
         width, height = np.maximum(working.max(axis=0), 1).tolist()
-        inputs.append(Input(FeatureSet(working, (width, height)), xy))
+        inputs.append(Input(FeatureSet(working, (width, height)), table.xy, summary=table.summary()))
     return inputs[0], inputs[1]

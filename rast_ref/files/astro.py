@@ -15,10 +15,10 @@ from rast_ref.files.reading import damage_as, pick
 FITS_SUFFIXES = (".fits", ".fit", ".fts")
 # How each of Astropy's formats starts. The third is IRAF's, and the fourth VizieR's byte-by-byte description.
 STARTS = {
-    "votable": rb"(?s)<\?xml.*<VOTABLE",
-    "ascii.ipac": rb"(\\.*\n|\s*\n)*\|.*\n\|[ -]*(?i:int|long|double|real|float|char|date|[ildrfc])[ -]*\|",
-    "ascii.daophot": rb"(#.*\n)*#N .*\n#U ",
-    "ascii.cds": rb"(?s).*\nByte-by-byte Description of file",
+    "votable": rb"(?s)<\?xml(?!.*STREAM[^>]*href).*<VOTABLE",  # Astropy would fetch a linked stream
+    "ascii.ipac": rb"(\\.*\n|[ \r]*\n){0,999}(\|.*\|[ \r]*\n){1,4} [^|\n]*(\n|$)",
+    "ascii.daophot": rb"(#.*\n){0,999}#N .*\n#U ",
+    "ascii.cds": rb"(?s).{0,100000}\nByte-by-byte Description of file",
 }
 SUFFIXES = {"fits": FITS_SUFFIXES, "ascii.ipac": (".tbl", ".ipac", ".txt"), "votable": (".vot", ".xml")}  # to write
 # Keywords that tie pixels to the sky or to the detector, with their distortions; and those of the stored bytes.
@@ -35,7 +35,7 @@ def is_fits(path: str | os.PathLike[str], start: bytes) -> bool:
 
 
 def table_format(path: str | os.PathLike[str], data: bytes) -> str | None:
-    known = (kind for kind, start in STARTS.items() if re.match(start, data[:200_000]))
+    known = (kind for kind, start in STARTS.items() if re.match(start, data))
     return "fits" if is_fits(path, data) else next(known, None)
 
 
@@ -47,7 +47,7 @@ def read_table(data: bytes, kind: str, page: int | None) -> Any:
         # SExtractor keeps its image's header in a table of one column.
         if not (found := [it for it in fits.open(io.BytesIO(data)) if it.header.get("TFIELDS", 0) > 1]):
             raise RastError("it is a FITS file without a table")
-        return tables.Table.read(pick(found, page, "table", "--page"))
+        return tables.Table.read(pick(found, page, "table"))
 
 
 def write_table(original: Any, moved: dict[int, Any], file: BinaryIO, kind: str) -> None:

@@ -60,7 +60,7 @@ def replace(record: str, delimiter: str, values: dict[int, str]) -> str:
 
 
 def is_number(cell: str) -> bool:
-    return bool(NUMBER["."].fullmatch(cell) or NUMBER[","].fullmatch(cell))
+    return cell.replace(".", "", 1).isdecimal() or bool(NUMBER["."].fullmatch(cell) or NUMBER[","].fullmatch(cell))
 
 
 def decimal_mark(coordinates: Sequence[str], others: Iterable[str], delimiter: str) -> str:

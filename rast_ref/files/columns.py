@@ -49,7 +49,8 @@ def named_pairs(names: Sequence[str]) -> list[tuple[int, int]]:
         if position := POSITION.fullmatch(name):
             before, *words, after = position.groups()
             kind, axis = divmod([word is not None for word in words].index(True), 2)
-            if not (after.startswith("2") and len(bare) > 2 and name.replace("2", "1", 1) not in bare):  # a variance
+            # X2_IMAGE is a variance, but x2 is a position if it stands alone or beside x1.
+            if not (kind == 0 and after[:1] == "2" and len(bare) > 2 and name.replace("2", "1", 1) not in bare):
                 found[0 if name in ("x", "y") else AXES[kind][0], (kind, before, after)][axis].append(column)
     for stem, columns in _array_axes(bare).items():  # the last index of an array is x
         found[1, stem] = columns[-1:], columns[-2:-1]

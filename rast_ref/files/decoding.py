@@ -2,12 +2,12 @@
 
 import io
 import logging
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import Image, ImageSequence, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageMode, ImageSequence, PngImagePlugin, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
 
 from rast_ref.errors import RastError
@@ -16,6 +16,7 @@ from rast_ref.files.raster import MAX_PIXELS, Pixels, Raster, require_size, upri
 
 TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 CAMERA_RAW = (".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".raf", ".rw2")  # TIFFs, whose first page is a preview
+STRIP = 2**17  # pixels
 # Photoshop's XMP outgrows Pillow's limit for one text. Its limit for all texts together still holds.
 PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, PngImagePlugin.MAX_TEXT_MEMORY)
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())  # it warns of harmless metadata
@@ -53,18 +54,12 @@ def from_pillow(image: Any) -> list[Raster]:
     """Pillow misreads many TIFF and FITS files, so go back to the file unless the caller has changed the pixels."""
     require_size((image.height, image.width, 1))
     if image.format in ("TIFF", "FITS"):
-        handle = getattr(image, "_fp", None) or getattr(image, "fp", None)
-        with suppress(OSError), Path(image.filename).open("rb") if image.filename else _copy(handle) as file:
+        handle: Any = getattr(image, "_fp", image.fp)  # a TIFF holds on to its file, for its other pages
+        is_open = isinstance(handle, io.IOBase) and not handle.closed
+        with suppress(OSError), nullcontext(handle) if is_open else Path(image.filename).open("rb") as file:
             if image.tile or _is_unchanged(image, file):
                 return decode(file, directory=image.tell())
     return [Raster.of(_pixels(image))]
-
-
-def _copy(handle: Any) -> BinaryIO:
-    if not isinstance(handle, io.IOBase) or handle.closed:
-        raise FileNotFoundError
-    handle.seek(0)
-    return io.BytesIO(handle.read())
 
 
 def _is_unchanged(image: Any, file: BinaryIO) -> bool:
@@ -94,12 +89,20 @@ def _pixels(image: Image.Image, deep: Pixels | None = None) -> Pixels:
     """Give the upright samples of a Pillow image, or turn its `deep` samples upright."""
     if image.format == "EPS":  # Pillow would hand it to Ghostscript to run
         raise RastError("it is PostScript, which has no pixels: save it as PNG")
-    mode = ("L" if image.mode in ("1", "L", "LA", "La") else "RGB") + "A" * image.has_transparency_data
-    if (pixels := deep) is None:
-        pixels = np.atleast_3d(
-            np.asarray(image if image.mode == mode or image.mode[0] in "IF" else image.convert(mode))
-        )
-        pixels = pixels.astype(np.uint16) if image.format == "PPM" and image.mode == "I" else pixels
+    pixels, orientation = _samples(image) if deep is None else deep, None
     with suppress(Exception):  # damaged metadata do not spoil the picture
-        return upright(pixels, image.getexif().get(Tag.Orientation))
-    return pixels
+        orientation = image.getexif().get(Tag.Orientation)
+    return upright(pixels, orientation)
+
+
+def _samples(image: Image.Image) -> Pixels:
+    """Copy the pixels strip by strip, which stays in the cache. `np.asarray` would copy the whole image twice."""
+    image.load()
+    mode = ("L" if image.mode in ("1", "L", "LA", "La") else "RGB") + "A" * image.has_transparency_data
+    mode = "I;16" if (image.format, image.mode) == ("PPM", "I") else image.mode if image.mode[0] in "IF" else mode
+    samples = np.empty((image.height, image.width, Image.getmodebands(mode)), ImageMode.getmode(mode).typestr)
+    rows = max(1, STRIP // image.width)
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        samples[top : top + rows] = np.atleast_3d(np.asarray(strip if strip.mode == mode else strip.convert(mode)))
+    return samples

@@ -1,6 +1,7 @@
 """Read images as people have them: `read_pixels` keeps colour and depth, and `read_grey` gives what features take."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +41,21 @@ def read_grey(source: ImageSource, page: int | None = None, channel: int | None 
 
 def read_pixels(source: ImageSource, page: int | None = None, channel: int | None = None) -> Pixels:
     """Give the upright picture with its colour, transparency and depth, as (height, width, channels)."""
-    pages = [(it, k) for it in read_rasters(source, page is not None) for k in range(len(it.samples))]
+    rasters = read_rasters(source) if page is None else read_stack(source, channel)
+    pages = [(raster, number) for raster in rasters for number in range(len(raster.samples))]
     with naming(f"cannot read {_name(source)}"):
-        raster, number = pick(pages, page, "page", "--page")
+        raster, number = pick(pages, page, "page")
         return raster.picture(number, channel)
+
+
+def read_stack(source: ImageSource, channel: int | None) -> list[Raster]:
+    """Read what is meant as pages. Grey channels pass for pages, since many programs label a stack's planes so."""
+    first, *others = read_rasters(source, stack=True)
+    if not others and len(first.samples) == first.colours == 1 and channel is None and first.alpha is None:
+        return [
+            first if first.samples.shape[3] == 1 else replace(first, samples=first.samples.swapaxes(0, 3), tiff=None)
+        ]
+    return [first, *others]
 
 
 def read_rasters(source: ImageSource, stack: bool = False) -> list[Raster]:

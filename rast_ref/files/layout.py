@@ -15,6 +15,7 @@ from rast_ref.files.cells import SPACES, SPREADSHEET_ERROR, is_missing, is_numbe
 from rast_ref.files.columns import Choice, choose, is_header
 
 SAMPLE = 400  # records that decide the layout; every record is then checked against it
+HEADER_ROWS = 50  # of these, where a header helps to choose the delimiter
 COMMENT = re.compile(rf"\s*(?!{SPREADSHEET_ERROR}(?:[,;|\s]+(?:[-+.\d#]|$)|[,;|\t]))(?:[#%!]+|//)\s*")
 MARKED = re.compile(r"\s*[#%!/]+[^ #%!/]")  # no space follows the mark, so it may start a name such as #1 or //host
 EMPTY = re.compile(r'[\s,;|"\x1a]*|(?=.*[=-]{3})[\s,;|"+:=-]*')  # also a rule, such as -----
@@ -72,11 +73,7 @@ def find_layout(records: Sequence[str], choice: Choice) -> Layout:
         rows = _stars(records, rows, daophot)
     layout = Layout(delimiter, names, columns, body[first], width, numeric, rows, daophot)
     _add_marked_rows(records, layout, header)
-    for at in rows[-8:]:
-        if any(map(SUMMARY.fullmatch, split(records[at], delimiter))) and not any(map(SUMMARY.fullmatch, body[first])):
-            raise fault(records, at, "seems to be a summary, not a point", "remove it, or start it with '# '")
-    if not names and body[first] == [*map(str, range(width))]:  # as pandas names the columns of an array
-        raise fault(records, first, "may be a header or a point", "write x,y for a header, or 0.0 for a point's 0")
+    _refuse_lookalikes(records, layout)
     return layout
 
 
@@ -101,10 +98,10 @@ def _delimiter(lines: Sequence[str], choice: Choice) -> str:
     merit, regular = {}, {}
     for delimiter in ("\t", ";", "|", ",", SPACES):
         rows = [split(line, delimiter) for line in lines if delimiter == SPACES or delimiter in line]
-        body = [cells for cells in rows if _count(cells) >= 2]
-        digits = sum(sum(map(str.isdigit, cell)) for cells in body for cell in cells if is_number(cell))
-        merit[delimiter] = (bool(body) and any(is_header(cells, choice) for cells in rows), digits)
-        regular[delimiter] = max(Counter(map(len, body)).values(), default=0)
+        body = [(cells, found) for cells in rows if len(found := [*filter(is_number, cells)]) >= 2]
+        digits = sum(map(str.isdigit, "".join(cell for _, found in body for cell in found)))
+        merit[delimiter] = (bool(body) and any(is_header(cells, choice) for cells in rows[:HEADER_ROWS]), digits)
+        regular[delimiter] = max(Counter(len(cells) for cells, _ in body).values(), default=0)
     # Tabs are white space too. They are the delimiter unless they only pad the columns.
     if regular["\t"] >= regular[SPACES] and merit["\t"][0] >= merit[SPACES][0]:
         del merit[SPACES]
@@ -116,7 +113,7 @@ def _delimiter(lines: Sequence[str], choice: Choice) -> str:
 def _header_and_body(sample: Rows, choice: Choice) -> tuple[int, Rows]:
     """Find the record that names x and y, or -1, and the full rows of numbers below it."""
     numbered = [at for at, cells in sample.items() if _count(cells) >= 2]
-    headers = [at for at in sample if at not in numbered[1:] and is_header(sample[at], choice)]
+    headers = [at for at in sorted({*sample} - {*numbered[1:]}) if is_header(sample[at], choice)]
     headers += [at for at in numbered[:1] if _is_pandas_header(sample[at])]
     below = [at for at in numbered if at > min(headers, default=-1) and at not in headers]
     if not below:
@@ -147,11 +144,12 @@ def _names(records: Sequence[str], header: int, first: int, delimiter: str, widt
         return [listed.get(column + 1, "") for column in range(width)]
     nearest = [record for record in records[:first] if not EMPTY.fullmatch(record)][:-4:-1]
     known = [names for record in nearest for names in _readings(record, delimiter, width) if is_header(names, choice)]
-    # Any other words count if they are laid out as the rows are, but for row names or a delimiter at the end.
+    # Other words count if they are laid out as the rows are. Text at either end of a row may go without a name.
     lines = [split(COMMENT.sub("", it, 1) if COMMENT.match(it) else it, delimiter) for it in nearest]
     lines += [names for record in nearest if delimiter == SPACES for names in _readings(record, delimiter, width)]
-    words = [it for it in lines if abs(len(it) - width) <= (delimiter != SPACES) and len(set(it) - {""}) > 1]
-    return next(iter(known + [names for names in words if not _count(names)]), [])
+    lengths = (width, width + (delimiter != SPACES), width - (_count([row[0], row[-1]]) < 2))
+    words = [names for names in lines if len(names) in lengths and len(set(names) - {""}) > 1 and not _count(names)]
+    return next(iter(known + [[""] * (len(it) < width and not is_number(row[0])) + it for it in words]), [])
 
 
 def _readings(record: str, delimiter: str, width: int) -> list[list[str]]:
@@ -169,7 +167,7 @@ def _is_title(cells: Sequence[str], below_header: bool, columns: tuple[int, int]
     """Tell words or dashes above the first full row from a damaged or overlong row."""
     x, y = (cells[column] if column < len(cells) else "" for column in columns)
     if len(cells) == width and (below_header or any(cells[1:])):  # names or units
-        dashes = below_header and not "".join(cells).strip("-")
+        dashes = below_header and x != "" and not (cells[0] + x + y).strip("-") and not _count(cells)
         return dashes or not (NUMERAL.match(x) or NUMERAL.match(y) or (is_missing(x) and is_missing(y)))
     words = [cell for cell in cells if cell] or [""]
     if below_header or is_number(words[0]) or is_missing(words[0]):
@@ -216,6 +214,16 @@ def _add_marked_rows(records: Sequence[str], layout: Layout, header: int) -> Non
         remedy = "put a space after the mark for a comment, or the name in quotes for a point"
         raise fault(records, marked[0], "may be a comment or a point", remedy)
     layout.rows[:] = sorted(layout.rows + marked)
+
+
+def _refuse_lookalikes(records: Sequence[str], layout: Layout) -> None:
+    """Stop at rows that would read without an error, but may not be points."""
+    top = split(records[layout.rows[0]], layout.delimiter)
+    if not layout.names and top == [*map(str, range(layout.width))]:  # as pandas names the columns of an array
+        raise fault(records, layout.rows[0], "may be a header or a point", "write x,y for a header, or 0.0 for the 0")
+    for at in layout.rows[-8:]:
+        if any(map(SUMMARY.fullmatch, split(records[at], layout.delimiter))) and not any(map(SUMMARY.fullmatch, top)):
+            raise fault(records, at, "seems to be a summary, not a point", "remove it, or start it with '# '")
 
 
 def _count(cells: Sequence[str]) -> int:

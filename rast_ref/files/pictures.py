@@ -123,7 +123,8 @@ def image_format(path: str | os.PathLike[str]) -> str:
 
 def save(picture: Image.Image | Pixels, path: str | os.PathLike[str]) -> None:
     """Write a picture, whole or not at all, in the format of the path's extension, unless that would lose depth."""
-    save_rasters([Raster.of(read_pixels(picture))], path)
+    pixels = read_pixels(picture)  # few programs read 16-bit or 64-bit floats
+    save_rasters([Raster.of(pixels.astype(np.float32) if pixels.dtype.kind == "f" else pixels)], path)
 
 
 def save_rasters(rasters: Sequence[Raster], path: str | os.PathLike[str]) -> None:

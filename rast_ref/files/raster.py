@@ -26,7 +26,7 @@ class Raster:
     model: Literal["minisblack", "miniswhite", "rgb", "separated", "palette"] = "minisblack"  # as TIFF names them
     alpha: int | None = None  # which channel it is
     premultiplied: bool = False
-    bits: int = 8  # or fewer, in each sample
+    bits: int | None = None  # of each sample, if they do not fill their bytes
     palette: NDArray[Any] | None = None  # (3, colours)
     tiff: dict[str, Any] | None = None  # what else tiff.py needs to write it as it was
     fits: tuple[Any, tuple[int, ...]] | None = None  # the header, and the shape of the pages' axes
@@ -47,17 +47,18 @@ class Raster:
         bands = [band for band in range(samples.shape[2]) if band != self.alpha]
         alpha, colour = None if self.alpha is None else samples[..., self.alpha, None], samples[..., : self.colours]
         if channel is not None or self.colours == 1:
-            colour = samples[..., pick(bands, channel, "channel", "--channel"), None]
+            colour = samples[..., pick(bands, channel, "channel"), None]
         if self.model == "palette" and self.palette is not None:
             colour = self.palette.T[colour[..., 0].astype(int)]
-        elif self.bits < 8 or colour.dtype == bool:
-            colour = colour * np.uint8(255 // (1 if colour.dtype == bool else 2**self.bits - 1))
+        elif colour.dtype == bool or (self.bits or 8) < 8:
+            colour = colour * np.uint8(255 // (2 ** (self.bits or 1) - 1))
         white = np.iinfo(colour.dtype).max if colour.dtype.kind in "iu" else 1
+        white = 2**self.bits - 1 if self.bits and self.bits > 8 else white
         if self.premultiplied and alpha is not None:
             colour = np.divide(colour * float(white), alpha, np.zeros(colour.shape), where=alpha > 0)
             colour = (colour if white == 1 else colour.round().clip(None, white)).astype(samples.dtype)
         if self.model in ("miniswhite", "separated"):
-            colour = 1 - colour if white == 1 else ~colour
+            colour = ~colour if colour.dtype.kind == "i" else white - colour
         if colour.shape[2] == 4:  # black ink dims the other three
             colour = (colour[..., :3] * (colour[..., 3:] / np.float32(white)) + (white > 1) / 2).astype(colour.dtype)
         return colour if alpha is None else np.concatenate([colour, alpha], axis=2)

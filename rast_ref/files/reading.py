@@ -34,14 +34,16 @@ def require_rows(count: int) -> None:
         raise RastError(f"it has more than {MAX_ROWS:,} rows: keep fewer, such as the brightest points")
 
 
-def pick(items: Sequence[Item], number: int | None, what: str, option: str) -> Item:
-    """Give the only item, or else the one that the user chose by its number from 1."""
-    if len(items) == 1:
-        return items[0]
-    if not (isinstance(number, Integral) and 1 <= int(number) <= len(items)):
-        cause = f"it holds several {what}s" if number is None else f"it has no {what} {number!r}"
-        raise RastError(f"{cause}: choose one from 1 to {len(items)} with align's {option}, or save it by itself")
-    return items[int(number) - 1]
+def pick(items: Sequence[Item], number: int | None, what: str) -> Item:
+    """Give the item that the user chose by its number from 1, or else the only one."""
+    option = "--channel" if what == "channel" else "--page"
+    if number is None and len(items) > 1:
+        raise RastError(
+            f"it holds several {what}s: choose from 1 to {len(items)} with align's {option}, or save one alone"
+        )
+    if not (number is None or (isinstance(number, Integral) and 1 <= int(number) <= len(items))):
+        raise RastError(f"it has no {what} {number!r}, only {len(items)}: give {option} twice if the inputs differ")
+    return items[int(number or 1) - 1]
 
 
 @contextmanager

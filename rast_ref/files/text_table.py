@@ -56,7 +56,7 @@ class TextTable:
                 sheet.reset_dimensions()  # some programs state them wrongly
                 sheets[sheet.title] = list(sheet.values)
         filled = [name for name, rows in sheets.items() if any(cells.is_number(str(c)) for row in rows for c in row)]
-        name = filled[0] if len(filled) == 1 and page is None else pick(list(sheets), page, "sheet", "--page")
+        name = filled[0] if len(filled) == 1 and page is None else pick(list(sheets), page, "sheet")
         width, text = max(map(len, sheets[name]), default=0), io.StringIO()
         csv.writer(text).writerows([*row, *[None] * (width - len(row))] for row in sheets[name])
         return cls(cells.RECORD.findall(text.getvalue()), choice, workbook=(data, name))
@@ -75,7 +75,8 @@ class TextTable:
         if not (usable := np.abs(values) <= LARGEST).all():
             at, column = divmod(bad := int(usable.argmin()), len(roles))
             cause = f"has {written[bad][:30]!r} for {[*roles.values()][column]}, not a finite number"
-            raise fault(records, layout.rows[at], f"{cause} with the first row's unit and '{self.mark}'", REMEDY)
+            cause += " with the others' unit and decimal mark" * cells.is_number(written[bad])
+            raise fault(records, layout.rows[at], cause, REMEDY)
         return values.reshape(-1, len(roles))
 
     def all_values(self) -> Floats:

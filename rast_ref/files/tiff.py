@@ -13,7 +13,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 from rast_ref.errors import RastError
 from rast_ref.files.raster import Raster, require_size, upright
 
-LOST_PAGES = re.compile("page offset|corrupted|failed to (read|reshape)|missing")
+LOST_PAGES = re.compile("page offset|corrupted|failed to (read|reshape)|missing \\d")
 MODELS = ("minisblack", "miniswhite", "rgb", "separated", "palette")
 
 
@@ -22,7 +22,7 @@ def read(file: BinaryIO, directory: int = 0) -> list[Raster]:
     faults: list[logging.LogRecord] = []  # tifffile only logs them, and goes on with what it has
     tifffile.logger().addFilter(faults.append)  # type: ignore[arg-type]
     try:
-        with tifffile.TiffFile(file) as tiff:
+        with tifffile.TiffFile(file, _multifile=False) as tiff:
             first: Any = tiff.pages[directory]
             if first.photometric in (PHOTOMETRIC.YCBCR, PHOTOMETRIC.CIELAB) and first.compression != COMPRESSION.JPEG:
                 return []
@@ -66,12 +66,17 @@ def _raster(series: Any, tiff: Any) -> Raster:
         raise RastError(f"its pixels are {model} of type {page.dtype}: save it as grey or RGB")
     if last and max(map(sum, zip(last.dataoffsets, last.databytecounts, strict=True))) > tiff.filehandle.size:
         raise EOFError("its last pixels are missing")
-    if not (axes.endswith(("YX", "YXS", "YXC")) and len(set(axes)) == len(axes)):  # tifffile.imwrite may repeat Q
-        axes = "ABDEFGHI"[: series.ndim - page.ndim] + page.axes
-    sizes = dict(zip(axes, series.shape, strict=True))
+    stored = series.shape
+    if not axes.endswith(("YX", "YXS", "YXC")) or len(set(axes)) < len(axes):  # tifffile calls unknown axes Q
+        leading = stored[: -page.ndim] if stored[-page.ndim :] == page.shape else (series.size // page.size,)
+        axes, stored = "TZEHRL"[: len(leading)] + page.axes, (*leading, *page.shape)
+    sizes = dict(zip(axes, stored, strict=True))
     shape = (sizes["Y"], sizes["X"], sizes.get("C", 1) * sizes.get("S", 1))
     require_size((series.size // max(math.prod(shape), 1), *shape))
-    samples = series.asarray().reshape(series.shape).transpose(_order(axes)).reshape(-1, *shape)
+    mapped = series.size > 8 * page.size and series.dataoffset and tiff.filehandle.is_file  # one page may be enough
+    samples = (
+        series.asarray(out="memmap" if mapped else None).reshape(stored).transpose(_order(axes)).reshape(-1, *shape)
+    )
     # A smooth colour table is only a way to show measured values, as ImageJ's are.
     palette = page.colormap if model == "palette" else None
     palette = palette if palette is None else (palette >> 8 * (palette.max() > 255)).astype(np.uint8)
@@ -81,12 +86,12 @@ def _raster(series: Any, tiff: Any) -> Raster:
     kinds = [int(kind) for kind in page.extrasamples] or [EXTRASAMPLE.UNASSALPHA] * (model == "rgb" and colours == 4)
     first_extra = page.samplesperpixel - len(kinds)
     alpha = next((first_extra + band for band, kind in enumerate(kinds) if kind), None)
-    options = {"extrasamples": kinds or None, "colormap": page.colormap}
-    options["bitspersample"] = page.bitspersample if page.dtype.kind == "u" and page.bitspersample % 8 else None
+    bits = page.bitspersample if page.dtype.kind == "u" and page.bitspersample % 8 else None
+    options = {"extrasamples": kinds or None, "colormap": page.colormap, "bitspersample": bits}
     display = {key: it for key, it in (tiff.imagej_metadata or {}).items() if key in ("mode", "LUTs", "Labels")}
     kept = {"axes": axes, "sizes": sizes, "options": options, "imagej": tiff.is_imagej, "metadata": display}
     turned = upright(samples, page.tags.valueof("Orientation"))
-    return Raster(turned, model, alpha, EXTRASAMPLE.ASSOCALPHA in kinds, page.bitspersample, palette, kept)  # type: ignore[arg-type]
+    return Raster(turned, model, alpha, EXTRASAMPLE.ASSOCALPHA in kinds, bits, palette, kept)  # type: ignore[arg-type]
 
 
 def _order(axes: str) -> list[int]:

@@ -9,12 +9,24 @@ from rast_ref.files.folders import list_images
 
 def test_a_real_folder_gives_its_pictures_and_nothing_else(tmp_path):
     pictures = ["IMG 2.JPG", "a.png", "phone.HEIC", "été 2019/deep/b.jpeg"]
-    litter = ["Thumbs.db", "._a.png", ".DS_Store", "notes.txt", ".cache/c.png", "__MACOSX/d.png", "@eaDir/e.jpg"]
+    litter = [
+        "Thumbs.db",
+        "._a.png",
+        ".DS_Store",
+        "notes.txt",
+        "README.pdf",
+        "logo.svg",
+        "data.h5",
+        ".cache/c.png",
+        "__MACOSX/d.png",
+        "@eaDir/e.jpg",
+    ]
     for name in pictures + litter:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     Image.new("L", (4, 4)).save(tmp_path / "ünnamed", "PNG")
-    os.mkfifo(tmp_path / "pipe")
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(tmp_path / "pipe")
     assert list_images(tmp_path) == [tmp_path / name for name in [*pictures, "ünnamed"]]
 
 

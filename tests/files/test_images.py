@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from rast_ref.errors import RastError
 from rast_ref.files.images import is_image, read_grey, read_pixels
@@ -97,10 +97,22 @@ def test_a_preview_is_no_second_page(tmp_path):
     np.testing.assert_allclose(read_grey(path), RAMP / 255)
 
 
-def test_an_animation_is_refused(tmp_path):
+def test_odd_metadata_do_not_spoil_a_picture(tmp_path):
+    # Orientation 6, and a GPS altitude that is text where a fraction is due.
+    first = struct.pack("<HHHIIHHIII", 2, 274, 3, 1, 6, 0x8825, 4, 1, 38, 0)
+    exif = b"Exif\0\0II*\0\x08\0\0\0" + first + struct.pack("<HHHI4sI", 1, 6, 2, 4, b"n/a\0", 0)
+    Image.fromarray(np.rot90(RAMP)).save(path := tmp_path / "a.jpg", exif=exif, quality=100)
+    np.testing.assert_allclose(read_grey(path), RAMP / 255, atol=0.01)
+    (text := PngImagePlugin.PngInfo()).add_itxt("XML:com.adobe.xmp", "<a/>" * 10**6, zip=True)
+    Image.fromarray(RAMP).save(path := tmp_path / "a.png", pnginfo=text)
+    np.testing.assert_allclose(read_grey(path), RAMP / 255)
+
+
+def test_an_animation_is_read_by_the_page(tmp_path):
     Image.fromarray(RAMP).save(path := tmp_path / "a.gif", save_all=True, append_images=[Image.fromarray(~RAMP)])
     with pytest.raises(RastError, match="several pages"):
         read_grey(path)
+    np.testing.assert_allclose(read_grey(path, page=2), ~RAMP / 255)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".gif", ".bmp", ".pgm", ".webp"])

@@ -47,6 +47,25 @@ SAME_POINTS = {
     "trailing delimiters": "x,y\n1234.5,20.25,\n-3,4,\n",
     "notes left out": "x,y,note\n1234.5,20.25\n-3,4,seen 2020 10 10\n",
     "notes of several words": "x y note\n1234.5 20.25 very bright star\n-3 4 dim\n",
+    "colours first": "colour,x,y\n#ff0000,1234.5,20.25\n#00ff00,-3,4\n",
+    "colours first, no header": "# made 1 2\n#ff0000;1234.5;20.25\n#00ff00;-3;4\n",
+    "colours first, spaces": "colour x y\n#ff0000 1234.5 20.25\n# 0 0\n#00ff00 -3 4\n",
+    "numbered with #": "id,x,y\n#1,1234.5,20.25\n# 9,9,9\n2,-3,4\n",
+    "network paths": "file\tx\ty\nC:/a.tif\t1234.5\t20.25\n//store/b.tif\t-3\t4\n",
+    "a point commented out": "x,y\n1234.5,20.25\n#7,8\n-3,4\n",
+    "a comment in words over commas": "# my points\n1234.5,20.25\n-3,4\n",
+    "regionprops": "centroid-0,centroid-1\n20.25,1234.5\n4,-3\n",
+    "napari in 3-D": "index,axis-0,axis-1,axis-2\n0,9,20.25,1234.5\n1,9,4,-3\n",
+    "lat, lng": "lat,lng\n20.25,1234.5\n4,-3\n",
+    "Darwin Core": "decimalLatitude,decimalLongitude,year\n20.25,1234.5,1999\n4,-3,1999\n",
+    "N, E": "P,N (m),E (m),Z\n1,20.25,1234.5,7\n2,4,-3,7\n",
+    "pixels before the sky": "ra,dec,xcentroid,ycentroid\n1,1,1234.5,20.25\n1,1,-3,4\n",
+    "variances": "# 1 X2_IMAGE\n# 2 Y2_IMAGE\n# 3 XMODEL_IMAGE\n# 4 YMODEL_IMAGE\n1 1 1234.5 20.25\n1 1 -3 4\n",
+    "pick and place": "Part,Mid X,Mid Y,Rotation,Value\nR1,1234.5mm,20.25mm,90,110\nR2,-3mm,4mm,0,220\n",
+    "units after a space": "x;y\n1234,5 \u00b5m;20,25 \u00b5m\n-3 \u00b5m;4 \u00b5m\n",
+    "a comment that names only the numbers": "# y x\nA 20.25 1234.5\nB 4 -3\n",
+    "a row of dashes": "name,x,y\n,-,-\na,1234.5,20.25\nb,-3,4\n",
+    "VizieR": "#Title: a\n\n_DEJ2000;_RAJ2000;V\ndeg;deg;mag\n-----;-----;---\n+20.25;1234.5;1\n+04;-003;2\n",
     "two lines a star": DAOPHOT + TWO_LINES,
 }
 
@@ -104,6 +123,24 @@ def test_writing_changes_only_the_coordinates(tmp_path, encoding):
         ("x\ty\n1,234\t5\n6\t7\n", "decimals or thousands"),
         ("x\ty\n1.234\t5\n6\t7\n", "decimals or thousands"),
         ("0,1\n0.5,2.5\n", "header or a point"),
+        ("0;1\n5;2\n", "header or a point"),
+        (",0,1,2\n0,5,6,7\n", "which columns"),
+        ("down,across\n1,2\n", "which columns.*'down'"),
+        ("down,across\nmm,mm\n1,2,\n", "which columns"),
+        ("# down across\n1 2\n", "which columns"),
+        ('"down" "across"\n"a" 1 2\n', "which columns"),
+        ("Centroid_1,Centroid_2\n1,2\n", "which columns"),
+        ("id,u,v,X2_IMAGE,Y2_IMAGE\n1,2,3,4,5\n", "which columns"),
+        ("row,col,StageX,StageY\n1,2,3,4\n", "which columns"),
+        ("Part,A,B,Rotation,Value\nR1,1 thou,2 thou,90,110\n", "which columns"),
+        ("x,y\n1mm,2mm\n3mil,4mil\n", "line 3 .*unit"),
+        ("colour,x,y\n#ff0000,1,2\n#00ff00,3,4\nTotal,4,6\n", "line 4 .*summary"),
+        ("x,y\n1,2\n-,-\n3,4\n", "line 3 "),
+        ("x,y\n1,2\n3,4\n5.5;6.5\n", "line 4 "),
+        ("x,y\n5.5;6.5\n1,2\n3,4\n", "line 2 "),
+        ("a,1,2\n" * 2 + "#b,3,4\n#c,3,\n", "line 4 "),
+        ('global dashlist=8 3 font="a 10 b"\nimage\ncircle(1,2,3)\ncircle(4,5,6) # color=red\n', "DS9"),
+        ("fk5;annulus(1,2,3,4)\nfk5;annulus(5,6,7,8)\n", "DS9"),
         ("id x y\n1 1 2\n#2 3 4\n", "comment or a point"),
         ("name,x,y\na,1,2\nb,3,4\nMean,2,3\n", "line 4 .*summary"),
     ],
@@ -111,6 +148,46 @@ def test_writing_changes_only_the_coordinates(tmp_path, encoding):
 def test_what_might_be_misread_is_refused(tmp_path, text, cause):
     with pytest.raises(RastError, match=rf"points\.csv: .*(?:{cause})"):
         read_table(saved(tmp_path, text))
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "Unnamed: 0,0,1"])
+def test_the_default_header_of_pandas_is_no_point_when_columns_are_chosen(tmp_path, header):
+    path = saved(tmp_path, f"{header}\n7,1234.5,20.25\n8,-3,4\n")
+    if header[0] == "0":
+        with pytest.raises(RastError, match="header or a point"):
+            read_table(path, "2,3")
+    else:
+        assert read_table(path, "2,3").xy.tolist() == XY
+
+
+@pytest.mark.parametrize(
+    ("form", "summary"),
+    [
+        ("bare", "x is column 1, y is column 2"),
+        ("N, E", "x is column 3 'E (m)', y is column 2 'N (m)'; column 4 'Z' was left out"),
+        ("napari in 3-D", "x is column 4 'axis-2', y is column 3 'axis-1'; column 2 'axis-0' was left out"),
+    ],
+)
+def test_a_table_says_what_was_read(tmp_path, form, summary):
+    assert read_table(saved(tmp_path, SAME_POINTS[form])).summary() == summary
+
+
+def test_units_are_written_back(tmp_path):
+    table = read_table(saved(tmp_path, 'x,y\n"1.5mm",2mm\n'))
+    write_table(table, table.xy + 1, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == 'x,y\n"2.5mm",3mm\n'
+
+
+def test_the_public_layouts(shared):
+    paths = list((shared / "data/tables").iterdir())
+    assert len(paths) >= 20
+    for path in paths:
+        if path.name.startswith("maybe_"):
+            with pytest.raises(RastError, match=r"DS9|header or a point|which columns"):
+                read_table(path)
+        else:
+            expected = [[10.5, 60.25], [30.5, 72.75], [55.25, 48.5], [80.25, 86.5], [21.75, 33.5]]
+            assert read_table(path).xy.tolist() == expected, path.name
 
 
 def test_a_bad_row_far_down_is_found(tmp_path):
