@@ -33,9 +33,8 @@ class ArrayTable:
 
     def __post_init__(self) -> None:
         self.example = [str(field[0]) for field in self.fields]
-        self.numeric = [
-            c for c, it in enumerate(self.fields) if it.dtype.kind == "f" or cells.is_number(self.example[c])
-        ]
+        is_real = [field.dtype.kind in "iuf" for field in self.fields]  # even if the first value is missing
+        self.numeric = [column for column, it in enumerate(self.example) if is_real[column] or cells.is_number(it)]
 
     @classmethod
     def of(cls, source: Any, kind: str = "array") -> "ArrayTable":
@@ -65,10 +64,10 @@ class ArrayTable:
         values = np.empty((len(self.fields[0]), len(roles)))
         for place, (column, role) in enumerate(roles.items()):
             field = self.fields[column]
-            is_real = field.dtype.kind in "iuf" and field.ndim == 1
-            values[:, place] = (
-                np.ma.filled(field.astype(float), np.nan) if is_real else cells.numbers([*map(str, field)], ".")
-            )
+            if field.dtype.kind in "iuf" and field.ndim == 1:
+                values[:, place] = np.ma.filled(field.astype(float), np.nan)
+            else:
+                values[:, place] = cells.numbers([*map(str, field)], ".")
             if not (usable := np.abs(values[:, place]) <= LARGEST).all():
                 row = usable.argmin()
                 raise RastError(f"row {row} (from 0) has {field[row]!s:.30} for {role}: correct or remove it")

@@ -55,8 +55,7 @@ def write_table(original: Any, moved: dict[int, Any], file: BinaryIO, kind: str)
     for column, values in moved.items():
         table.replace_column(table.colnames[column], table.Column(values, unit=table.columns[column].unit))
     table.meta = {key: value for key, value in table.meta.items() if not STALE.fullmatch(key)}
-    with damage_as(f"{kind} cannot hold this table", "use .csv"):
-        table.write(text := io.StringIO() if kind == "ascii.ipac" else file, format=kind)
+    table.write(text := io.StringIO() if kind == "ascii.ipac" else file, format=kind)
     file.write(text.getvalue().encode() if isinstance(text, io.StringIO) else b"")
 
 

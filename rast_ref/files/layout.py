@@ -19,6 +19,7 @@ HEADER_ROWS = 50  # of these, where a header helps to choose the delimiter
 COMMENT = re.compile(rf"\s*(?!{SPREADSHEET_ERROR}(?:[,;|\s]+(?:[-+.\d#]|$)|[,;|\t]))(?:[#%!]+|//)\s*")
 MARKED = re.compile(r"\s*[#%!/]+[^ #%!/]")  # no space follows the mark, so it may start a name such as #1 or //host
 EMPTY = re.compile(r'[\s,;|"\x1a]*|(?=.*[=-]{3})[\s,;|"+:=-]*')  # also a rule, such as -----
+UNFILLED = re.compile(rf"{COMMENT.pattern}|(?:{EMPTY.pattern})\Z")
 NUMERAL = re.compile(r"[-+(\u2212]?[.,]?\d")  # how a number starts, even a mistyped one
 TWO_NUMBERS = re.compile(r"\s*[-+]?\d+(\.\d*)?[\s,;|]+[-+]?\d+(\.\d*)?([\s,;|]|$)")
 BRACKETED = re.compile(r"\s*[\w;+-]*[(\[]+ *[-+.:\d]+[, ]+[-+.\d][^)\]]*[)\]]+,?\s*(#|$)")  # as in circle(1,2,3)
@@ -43,9 +44,7 @@ class Layout:
 
 
 def find_layout(records: Sequence[str], choice: Choice) -> Layout:
-    filled = [
-        at for at, it in enumerate(records) if it[0].isdecimal() or not (COMMENT.match(it) or EMPTY.fullmatch(it))
-    ]
+    filled = [at for at, record in enumerate(records) if record[0].isdecimal() or not UNFILLED.match(record)]
     if not any(re.search(r"\d\W+\d", records[at]) for at in filled[-SAMPLE:]):  # every name may start with a mark
         filled = sorted({*filled, *(at for at, record in enumerate(records) if MARKED.match(record))})
     if daophot := bool(filled and DAOPHOT.match(records[filled[0]])):

@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -50,21 +49,10 @@ def warp_raster(raster: Raster, matrix: Floats, shape: Sequence[int]) -> Raster:
         moved[:, numbers == 0] = 0
         return replace(raster, samples=moved)
     moved = np.empty((pages, shape[0], shape[1], channels), raster.samples.dtype)
-    for page, channel in np.ndindex(pages, channels):
-        plane, missing = raster.samples[page, ..., channel], missing_samples(raster.samples[page, ..., channel])
-        # Weighting keeps transparent and missing pixels from bleeding into their neighbours.
-        weight = (
-            None
-            if raster.premultiplied or raster.alpha in (None, channel)
-            else opacity(raster.samples[page, ..., raster.alpha])
-        )
-        weight = weight if missing is None else ~missing * (1.0 if weight is None else weight)
-        mean = _moved(plane if weight is None else np.where(weight > 0, plane, 0) * weight, matrix, shape)
-        if weight is not None:
-            mean = mean / np.maximum(_moved(weight, matrix, shape), 1e-30)
-        moved[page, ..., channel] = _as_type(mean, moved.dtype)
-        if missing is not None:
-            moved[page, _moved(missing, matrix, shape) > 0.5, channel] = plane[missing][0]
+    for samples, target in zip(raster.samples, moved, strict=True):
+        weight = None if raster.alpha is None or raster.premultiplied else opacity(samples[..., raster.alpha])
+        for c in range(channels):
+            target[..., c] = _interpolated(samples[..., c], None if c == raster.alpha else weight, matrix, shape)
     return replace(raster, samples=moved)
 
 
@@ -114,9 +102,7 @@ def triple(
 def image_format(path: str | os.PathLike[str]) -> str:
     """Name the format that a path's extension asks for."""
     kind = (Image.registered_extensions() | dict.fromkeys(astro.FITS_SUFFIXES, "FITS")).get(Path(path).suffix.lower())
-    if (
-        kind is None or kind not in (*Image.SAVE, "FITS") or kind in ("ICO", "ICNS")
-    ):  # icons are resized as they are saved
+    if kind is None or kind not in {*Image.SAVE, "FITS"} - {"ICO", "ICNS"}:  # icons are resized as they are saved
         raise RastError(f"cannot write {path}: its extension names no image format; use .png, .tif or .jpg")
     return kind
 
@@ -141,21 +127,19 @@ def save_rasters(rasters: Sequence[Raster], path: str | os.PathLike[str]) -> Non
         if len(rasters) * pages > 1 or channels > first.colours + (first.alpha is not None) or kind == "FITS":
             raise ValueError("it has several pages or channels")
         pixels = first.picture(0)
+        pixels = np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
         if first.alpha is not None and kind not in WITH_ALPHA:
             raise ValueError("it has transparency")
         if pixels.dtype == np.uint8:
-            image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-            image.save(file, kind, **({"quality": 95} if kind in ("JPEG", "WEBP") else {}))
+            Image.fromarray(pixels).save(file, kind, **({"quality": 95} if kind in ("JPEG", "WEBP") else {}))
         elif pixels.dtype != np.uint16 or kind not in ("PPM", "PNG", "JPEG2000"):
             raise ValueError(f"it has {pixels.dtype} pixels")
         elif kind == "PPM":
-            file.write(
-                f"P{5 + (pixels.shape[2] > 1)} {width} {height} 65535\n".encode() + pixels.astype(">u2").tobytes()
-            )
+            file.write(f"P{5 if pixels.ndim == 2 else 6} {width} {height} 65535\n".encode())
+            file.write(pixels.astype(">u2").tobytes())
         else:
             import imagecodecs
 
-            pixels = np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
             file.write(imagecodecs.png_encode(pixels, 1) if kind == "PNG" else imagecodecs.jpeg2k_encode(pixels))
 
 
@@ -174,14 +158,17 @@ def _moved(plane: Pixels, matrix: Floats, shape: Sequence[int], nearest: bool = 
     return np.asarray(picture.transform((shape[1], shape[0]), method, coefficients, resampling))
 
 
-def _as_type(plane: Floats, dtype: np.dtype[Any]) -> Pixels:
-    if dtype.kind == "f":
-        return plane.astype(dtype)
-    highest = np.nextafter(
-        np.float32(np.iinfo(dtype).max + 1.0), np.float32(0)
-    )  # rounding must not wrap white to black
-    whole = plane.round()
-    return whole.clip(None, highest, out=whole).astype(dtype)
+def _interpolated(plane: Pixels, weight: Floats | None, matrix: Floats, shape: Sequence[int]) -> Pixels:
+    """Move one channel. Weighting keeps transparent and missing pixels from bleeding into their neighbours."""
+    if (missing := missing_samples(plane)) is not None:
+        weight = ~missing * (1.0 if weight is None else weight)
+    mean = _moved(plane if weight is None else np.where(weight > 0, plane, 0) * weight, matrix, shape)
+    if weight is not None:
+        mean = mean / np.maximum(_moved(weight, matrix, shape), 1e-30)
+    if plane.dtype.kind != "f":  # rounding must not wrap white to black
+        mean = mean.round().clip(None, np.nextafter(np.float32(np.iinfo(plane.dtype).max + 1.0), np.float32(0)))
+    moved = mean.astype(plane.dtype)
+    return moved if missing is None else np.where(_moved(missing, matrix, shape) > 0.5, plane[missing][0], moved)
 
 
 def _visible(source: ImageSource) -> Floats:

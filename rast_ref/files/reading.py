@@ -52,7 +52,7 @@ def damage_as(cause: str, remedy: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except RastError:
+    except (RastError, MemoryError):
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.filename:

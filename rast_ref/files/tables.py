@@ -13,13 +13,15 @@ from rast_ref.files import astro
 from rast_ref.files.array_table import ArrayTable
 from rast_ref.files.atomic import writing
 from rast_ref.files.columns import Columns, choose, depth_columns, find, wanted
-from rast_ref.files.reading import read_bytes
+from rast_ref.files.reading import damage_as, read_bytes
 from rast_ref.files.text_table import TextTable
 from rast_ref.options import LARGEST
 from rast_ref.points import Floats
 
 COUNTS_FROM_ONE = re.compile(r"X\w*_IMAGE|XCENTER")  # SExtractor's and IRAF's names
 PHOTUTILS = re.compile(r"centroid|_fit|_peak|_0|_WORLD")  # it counts from 0 in FITS too, and the sky has no pixels
+NEVER_WRITTEN = (".xls", ".ods", ".json", ".npz", ".gz", ".png", ".jpg", ".jpeg", ".tif", ".tiff")
+WRITTEN_ONLY_FROM = {".xlsx": "xlsx", ".vot": "votable"} | dict.fromkeys(astro.FITS_SUFFIXES, "fits")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +34,8 @@ class Table:
     source: TextTable | ArrayTable
 
     def describe(self, column: int) -> str:
-        return " ".join(
-            [f"column {column + 1}", *(repr(name[:40]) for name in self.names[column : column + 1] if name)]
-        )
+        name = "".join(self.names[column : column + 1])[:40]
+        return f"column {column + 1}" + (f" {name!r}" if name else "")
 
     def summary(self, others: dict[int, str] | None = None) -> str:
         """Say which columns are x and y, which have `others` roles, and which hold a z that is left out."""
@@ -82,13 +83,9 @@ def write_table(table: Table, xy: Floats, path: str | os.PathLike[str]) -> None:
     if not (usable := np.abs(xy).max(axis=1) <= LARGEST).all():
         raise RastError(f"cannot write {path}: row {usable.argmin()} (from 0) moves to infinity; check the matrix")
     source, suffix = table.source, Path(path).suffix.lower()
-    foreign = re.fullmatch(r"\.(xls|ods|json|npz|png|jpe?g|tiff?)", suffix)
-    if (
-        foreign
-        or {".xlsx": "xlsx", **dict.fromkeys(astro.FITS_SUFFIXES, "fits")}.get(suffix, source.kind) != source.kind
-    ):
+    if suffix in NEVER_WRITTEN or WRITTEN_ONLY_FROM.get(suffix, source.kind) != source.kind:
         raise RastError(f"cannot write {path}: this table cannot be saved as {suffix}; use .csv, .txt or .npy")
-    with writing(path) as file, naming(f"cannot write {path}"):
+    with writing(path) as file, naming(f"cannot write {path}"), damage_as("it does not fit the format", "use .csv"):
         if isinstance(source, TextTable) and suffix == ".npy":
             source = ArrayTable.of(source.all_values())
         source.write(dict(zip(table.columns, np.asarray(xy, float).T, strict=True)), file, suffix)

@@ -54,11 +54,11 @@ class TextTable:
             sheets = {}
             for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True):
                 sheet.reset_dimensions()  # some programs state them wrongly
-                sheets[sheet.title] = list(sheet.values)
+                sheets[sheet.title] = [row if set(row) - {None} else () for row in sheet.values]
         filled = [name for name, rows in sheets.items() if any(cells.is_number(str(c)) for row in rows for c in row)]
         name = filled[0] if len(filled) == 1 and page is None else pick(list(sheets), page, "sheet")
         width, text = max(map(len, sheets[name]), default=0), io.StringIO()
-        csv.writer(text).writerows([*row, *[None] * (width - len(row))] for row in sheets[name])
+        csv.writer(text).writerows([*row, *[None] * (width - len(row))] if row else [] for row in sheets[name])
         return cls(cells.RECORD.findall(text.getvalue()), choice, workbook=(data, name))
 
     def values(self, roles: dict[int, str]) -> Floats:
