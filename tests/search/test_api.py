@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from benchmarks import problems
-from rast_ref import RST, Affine, Bounded, Gaussian, Points, RastError, best_matches, match, match_many
+from rast_ref import RST, Affine, Bounded, Gaussian, Points, RastError, best_matches, match, match_many, score
 from rast_ref.points import transform
+from rast_ref.search import SuccessiveMatches
 
 SHIFT = RST(angle=0, scale=1)
 CORNER = np.array([(0, 0), (30, 0), (0, 10), (17, 23)], float)
@@ -52,10 +53,10 @@ def test_one_point_and_duplicates(family, method):
     assert (match(**same).score, match(**same, count="distinct").score) == (5, 2)
 
 
-@pytest.mark.parametrize(("x", "score"), [(3.0, 1), (math.nextafter(3.0, 4) + 1e-15, 0)])
-def test_a_distance_equal_to_the_tolerance_matches(x, score):
+@pytest.mark.parametrize(("x", "expected"), [(3.0, 1), (math.nextafter(3.0, 4) + 1e-15, 0)])
+def test_a_distance_equal_to_the_tolerance_matches(x, expected):
     found = match([(0, 0)], [(x, 4)], RST(tx=0, ty=0, angle=0, scale=1), Bounded(5))
-    assert (found.score, found.upper_bound, found.status) == (score, score, "optimal" if score else "no_match")
+    assert (found.score, found.upper_bound, found.status) == (expected, expected, "optimal" if expected else "no_match")
 
 
 @both_loops
@@ -94,6 +95,25 @@ def test_weights_decide():
     assert (found.score, found.upper_bound, found.pairs.tolist()) == (2.5, 2.5, [[2, 2]])
 
 
+@both_loops
+def test_weights_that_sum_to_min_score_reach_it(method):
+    for n in range(2, 40):
+        xy = np.column_stack([np.arange(n), np.arange(n) ** 2])
+        found = match(Points(xy, range(n), np.full(n, 1 / n)), Points(xy, range(n)), SHIFT, Bounded(1), method=method)
+        assert (found.status, len(found.pairs)) == ("optimal", n)
+
+
+def test_score_follows_the_rules_of_match():
+    reference, scene = Points([(0, 0), (0, 0.1), (9, 9)], [1, 1, 2], [1, 2, 4]), Points([(0, 0), (9, 9)], [1, 3])
+    rules = [{}, {"count": "distinct"}, {"candidates": [(0, 0), (2, 1)]}]
+    assert [score(reference, scene, np.eye(3), Bounded(1), **each) for each in rules] == [3, 2, 5]
+
+
+def test_a_table_is_read_by_its_column_names():
+    table = np.rec.fromarrays(CORNER.T[::-1], names="y,x")
+    assert score(table, CORNER[:, None], np.eye(3), Bounded(0.1)) == 4
+
+
 def test_any_shared_label_makes_a_pair():
     reference, scene = Points(CORNER[:3], [[1, 2], [3, 4], [5, 6]]), Points(CORNER[:3], [[2, 1], [9, 3], [7, 8]])
     assert match(reference, scene, SHIFT, Bounded(1)).pairs.tolist() == [[0, 0], [1, 1]]
@@ -122,6 +142,15 @@ def test_best_matches_come_in_order_and_share_no_scene_point():
     scene = np.vstack([CORNER[:3] + 200, CORNER, CORNER[:2] - 300])
     found = best_matches(CORNER, scene, 5, family=SHIFT, quality=Bounded(0.5), min_score=2)
     assert [each.pairs[:, 1].tolist() for each in found] == [[3, 4, 5, 6], [0, 1, 2], [7, 8]]
+
+
+def test_successive_matches_take_the_best_of_several_scenes():
+    scenes = [np.vstack([CORNER[:2], CORNER[:3] + 200]), np.vstack([CORNER[:3] - 90, CORNER])]
+    remaining = SuccessiveMatches(CORNER, scenes, SHIFT, Bounded(0.5), min_score=2)
+    remaining.remove(1, [0, 1])
+    taken = [(number, found.pairs[:, 1].tolist()) for number, found in iter(remaining.take, None)]
+    assert taken == [(1, [3, 4, 5, 6]), (0, [2, 3, 4]), (0, [0, 1])]
+    assert SuccessiveMatches(CORNER, scenes, SHIFT, Bounded(0.5), penalties=[0, 1.5]).take()[0] == 0
 
 
 def test_best_matches_says_when_a_limit_ended_it():
@@ -181,6 +210,7 @@ def solve(**options):
         (lambda: solve(gap=None), "gap"),
         (lambda: solve(time_limit=-1), "time_limit"),
         (lambda: solve(min_score=math.nan), "min_score"),
+        (lambda: solve(max_memory=1000), "at least"),
         (lambda: solve(stop=True), "function"),
         (lambda: solve(candidates=[(0, 4)]), r"\[0, 4\] in row 0"),
         (lambda: solve(candidates=[(0, -1)]), "in row 0"),

@@ -183,3 +183,15 @@ def test_memory_stays_under_the_cap(kind, family):
     tracemalloc.stop()
     assert peak < cap
     assert found.score <= found.upper_bound <= len(sets[0])
+
+
+@pytest.mark.parametrize(("megabytes", "points"), [(1, 35), (4, 60), (16, 140)])
+@pytest.mark.parametrize("rules", [{}, {"angle_tolerance": 1}, {"quality": Gaussian(1)}, {"method": "textbook"}])
+def test_a_small_memory_cap_holds(megabytes, points, rules):
+    rng, cap = np.random.default_rng(6), megabytes * 2**20
+    sets = [Points(rng.uniform(0, 200, (points, 2)), angles=rng.uniform(0, 7, points)) for _ in range(2)]
+    tracemalloc.start()
+    match(*sets, Affine(), **{"quality": Bounded(2), **rules}, max_memory=cap, max_tests=1_000_000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < cap
