@@ -2,6 +2,7 @@
 
 from rast_ref.search.api import evaluate, match, match_many, score
 from rast_ref.search.candidates import TooManyPairs, candidate_pairs
+from rast_ref.search.poses import Pose, Poses, PreparedScene, distinct_poses
 from rast_ref.search.problem import Count, Problem, reaches
 from rast_ref.search.result import Match, Status, score_and_pairs
 from rast_ref.search.successive import SuccessiveMatches, best_matches
@@ -9,12 +10,16 @@ from rast_ref.search.successive import SuccessiveMatches, best_matches
 __all__ = [
     "Count",
     "Match",
+    "Pose",
+    "Poses",
+    "PreparedScene",
     "Problem",
     "Status",
     "SuccessiveMatches",
     "TooManyPairs",
     "best_matches",
     "candidate_pairs",
+    "distinct_poses",
     "evaluate",
     "match",
     "match_many",

@@ -15,7 +15,9 @@ from rast_ref.interfaces import Family, Quality
 from rast_ref.options import limit, require_choice, require_share
 from rast_ref.points import Floats, Integers, Points, as_points
 from rast_ref.search import fast
-from rast_ref.search.candidates import candidate_pairs
+from rast_ref.search.candidates import TooManyPairs, candidate_pairs
+from rast_ref.search.fast import strategy
+from rast_ref.search.fast.unlisted import UnlistedProblem
 from rast_ref.search.incumbent import Incumbent, Limits
 from rast_ref.search.problem import Count, Problem
 from rast_ref.search.recentring import search_by_textbook
@@ -79,7 +81,11 @@ def match(
             raise RastError(f"{name} is {given!r}: give a function")
     if (memory := limit("max_memory", max_memory)) < LEAST_MEMORY:
         raise RastError(f"max_memory is {max_memory!r} bytes: give at least {LEAST_MEMORY:,}, which is 1 MiB")
-    problem = _problem(reference, scene, family, quality, candidates, count, angle_tolerance, undirected, memory)
+    is_textbook = method == "textbook" or trace is not None
+    most_to_list = None if is_textbook else strategy.most_pairs_to_list
+    problem = _problem(
+        reference, scene, family, quality, candidates, count, angle_tolerance, undirected, memory, most_to_list
+    )
     if accuracy is None:
         accuracy = problem.quality.reach * (problem.factors.min() if len(problem.factors) else 1) / 2000
     limits = Limits(
@@ -97,7 +103,7 @@ def match(
     if is_fixed or min_score <= 0:
         incumbent.offer(np.clip(0, problem.low, problem.high))
     if not is_fixed and problem.full_score > incumbent.threshold:
-        if method == "textbook" or trace is not None:
+        if is_textbook:
             return search_by_textbook(incumbent, trace)
         fast.search(problem, incumbent)
     return conclude(incumbent)
@@ -150,7 +156,9 @@ def evaluate(
     undirected: bool = False,
 ) -> tuple[float, Integers]:
     """Give the `score` of a matrix, and its pairs as `Match.pairs` has them."""
-    problem = _problem(reference, scene, None, quality, candidates, count, angle_tolerance, undirected, math.inf)
+    problem = _problem(
+        reference, scene, None, quality, candidates, count, angle_tolerance, undirected, math.inf, _most_to_score
+    )
     with np.errstate(divide="ignore", invalid="ignore"):  # a point on a homography's horizon matches nothing
         return score_and_pairs(problem, _matrix(matrix, must_be_affine=angle_tolerance is not None))
 
@@ -178,7 +186,9 @@ def _problem(
     angle_tolerance: float | None,
     undirected: bool,
     memory: float,
+    most_to_list: Callable[[Points, Points, float], float] | None,
 ) -> Problem:
+    """Check the arguments. With more candidate pairs than `most_to_list` gives, the problem does not list them."""
     reference, scene = read_points(reference, "the reference"), read_points(scene, "the scene")
     family = RST() if family is None else family
     if isinstance(family, type) or not hasattr(family, "enclose"):
@@ -189,8 +199,20 @@ def _problem(
     require_choice("undirected", undirected, False, True)
     if angle_tolerance is not None:
         angle_tolerance, memory = _angle_tolerance(angle_tolerance, reference, scene, family), memory / 2
-    i, j = candidate_pairs(reference, scene, candidates, memory / BYTES_PER_PAIR)
-    return Problem(reference, scene, i, j, family, quality, count, angle_tolerance, bool(undirected))
+    rules, cap = (family, quality, count, angle_tolerance, bool(undirected)), memory / BYTES_PER_PAIR
+    most = most_to_list(reference, scene, cap) if most_to_list and candidates is None else math.inf
+    try:
+        return Problem(reference, scene, *candidate_pairs(reference, scene, candidates, min(most, cap)), *rules)
+    except TooManyPairs:
+        if most > cap:
+            raise
+        none = np.empty(0, np.intp)
+        return UnlistedProblem(reference, scene, none, none, *rules, most_pairs=cap)
+
+
+def _most_to_score(reference: Points, scene: Points, _: float) -> float:
+    """For one matrix, looking near each point is quicker than trying more pairs than a few for each point."""
+    return 10_000 + 20 * (len(reference) + len(scene))
 
 
 def _angle_tolerance(given: float, reference: Points, scene: Points, family: Family) -> float:

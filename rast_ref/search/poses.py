@@ -15,10 +15,10 @@ from rast_ref.interfaces import Family, matrix_of
 from rast_ref.options import limit, require_share, require_whole
 from rast_ref.points import Complexes, Floats, Integers, Points, as_complex
 from rast_ref.qualities import Bounded
-from rast_ref.search.fast.interim import Incumbent, Limits
 from rast_ref.search.fast.lattice import Cells, Lattice, Level
 from rast_ref.search.fast.unlisted import UnlistedProblem
 from rast_ref.search.fast.windows import finest_boxes
+from rast_ref.search.incumbent import Incumbent, Limits
 from rast_ref.search.ragged import opens_run
 
 MEMORY = 2**30  # bytes that the tables and the boxes may take
@@ -110,19 +110,18 @@ def distinct_poses(
     incumbent, kept = Incumbent(problem, limits), []
     for level, cells in finest_boxes(lattice, incumbent, may_rise=share_of_best > 0):
         if share_of_best and share_of_best * cells.bound.max() > threshold:
-            best = cells.select(np.argsort(cells.bound, kind="stable")[-64 * SCORED :])
-            best = best.select(_ranking(level, best)[:SCORED])
+            best = level.ranked(cells, SCORED)
             threshold = max(threshold, share_of_best * _scores(problem, _parameters(level, best)).max())
             incumbent.threshold = threshold * (1 - 1e-12)
         kept = [each.select(each.bound > incumbent.threshold) for each in [*kept, cells]]
         if sum(len(each.bound) for each in kept) > MOST_BOXES:
             incumbent.abandon(problem.full_score)
             break
-    is_complete = incumbent.stopped_bound <= incumbent.threshold
+    is_complete = incumbent.abandoned_bound <= incumbent.threshold
     if not kept or not len((cells := level.within_limits(Cells.join(kept))).bound):
         return Poses([], threshold, is_complete, incumbent.tests)
 
-    cells = cells.select(_ranking(level, cells))
+    cells = level.ranked(cells)
     leaders, bounds, is_all = _suppress(level, cells, 8 * tolerance if separation is None else separation, most)
     parameters = _parameters(level, cells.select(leaders))
     scores = _scores(problem, parameters)
@@ -130,11 +129,6 @@ def distinct_poses(
         Pose(family, parameters[k], float(scores[k]), float(bounds[k])) for k in np.argsort(-scores, kind="stable")
     ]
     return Poses(poses, threshold, is_complete and is_all, incumbent.tests)
-
-
-def _ranking(level: Level, cells: Cells) -> Integers:
-    """Order boxes from the best. Near a maximum the bounds are all alike, so add the bound of the centre alone."""
-    return np.argsort(-(level.centre_bounds(cells) + cells.bound.astype(float)), kind="stable")
 
 
 def _suppress(level: Level, cells: Cells, separation: float, most: int) -> tuple[Integers, Floats, bool]:

@@ -13,6 +13,8 @@ One rule keeps it exact: a heuristic may raise the incumbent, but only a sound b
     beam.py           finds a good incumbent early
     anchor_pairs.py   for wide ranges: bounds all the matches that hold one given pair
     hough.py          for many pairs: bounds all translations at once, by the histograms of hough_grid.py
+    dense.py          for too many pairs to list (unlisted.py, neighbours.py): windows.py searches the boxes of
+                      lattice.py, bounded by the tables of occupancy.py, until they are small enough for matchlists
 
 Beside the words of problem.py, an *entry* is one pair on the matchlist of one box, and a *cell* is a box of shapes
 alone, with no range of translations.
@@ -24,9 +26,11 @@ import numpy as np
 
 from rast_ref.search.fast import strategy
 from rast_ref.search.fast.anchor_pairs import search_anchor_pairs
+from rast_ref.search.fast.dense import search_dense
 from rast_ref.search.fast.hough import search_hough
 from rast_ref.search.fast.loop import search_from_root
 from rast_ref.search.fast.space import Space
+from rast_ref.search.fast.unlisted import UnlistedProblem
 from rast_ref.search.incumbent import Incumbent
 from rast_ref.search.problem import Problem
 
@@ -35,6 +39,8 @@ def search(problem: Problem, incumbent: Incumbent) -> None:
     """Leave the best transformation in `incumbent`. A method that gives up passes only its incumbent to the next."""
     # Once it has freed a large block, glibc reuses the memory of our temporary arrays instead of unmapping it.
     np.empty(int(min(30 << 20, incumbent.limits.memory / 4)), np.uint8)
+    if isinstance(problem, UnlistedProblem):
+        return search_dense(problem, incumbent)
     space = Space(problem)
     if (space.shift_low > space.shift_high).any():  # the ranges keep every pair out of reach
         return

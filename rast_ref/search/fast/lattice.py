@@ -20,11 +20,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from rast_ref.points import Complexes, Floats, Integers, as_complex
-from rast_ref.search.boxes import Boxes
-from rast_ref.search.fast import tuning
+from rast_ref.search.fast import strategy
+from rast_ref.search.fast.boxes import Boxes
 from rast_ref.search.fast.occupancy import EXTRA_WIDTHS, PHASES, SECTORS, Bits, Occupancy, sector_bits
+from rast_ref.search.fast.space import Space
 from rast_ref.search.fast.unlisted import UnlistedProblem
-from rast_ref.search.space import Space
 
 Bounds = NDArray[Any]  # small integers when every weight is 1
 
@@ -81,13 +81,13 @@ class Lattice:
         """Give the scene's windows for one level. Those of all levels fit in a quarter of the memory."""
         problem, space = self.problem, self.space
         beyond = ((space.shift_high - space.shift_low) - self.extent).max() / step + 2
-        margin = 8 * math.ceil(max(beyond, 1) / 8) if beyond <= tuning.WIDEST_MARGIN else 8
+        margin = 8 * math.ceil(max(beyond, 1) / 8) if beyond <= strategy.WIDEST_MARGIN else 8
         narrowest = int(4 * _upper_quantile(self.reach) / step + 3.5)  # cells that cover a step and two reaches
         key = (step, narrowest, margin, problem.angle_tolerance is None, problem.period)
         if key not in problem.tables:
             room = self.memory / 4 / BYTES_PER_CELL
-            is_roomy = np.prod(self.extent / self.resolution + tuning.WIDEST_MARGIN) < room / 2
-            useful = max(tuning.CELLS_PER_POINT * len(problem.scene), tuning.FEWEST_CELLS)
+            is_roomy = np.prod(self.extent / self.resolution + strategy.WIDEST_MARGIN) < room / 2
+            useful = max(strategy.CELLS_PER_POINT * len(problem.scene), strategy.FEWEST_CELLS)
             most = max(min(room if is_roomy else room / (self.depth + 1), useful), 1000)
             problem.tables[key] = Occupancy(*self._scene, step, narrowest, margin, int(most))
         occupancy: Occupancy = problem.tables[key]
@@ -113,7 +113,7 @@ class Level:
     def __init__(self, lattice: Lattice, number: int, above: "Level | None" = None) -> None:
         self.lattice, self.space, self.number = lattice, lattice.space, number
         self.step = lattice.resolution * 2.0**number
-        wanted = lattice.displacement / (tuning.SHAPE_DISPLACEMENT * self.step)
+        wanted = lattice.displacement / (strategy.SHAPE_DISPLACEMENT * self.step)
         if above is None:
             self.ways = np.maximum(np.ceil(wanted), 1).astype(np.intp)
         else:  # shapes are numbered in 64 bits
@@ -170,7 +170,7 @@ class Level:
         origin = probes.layer * self.occupancy.size + probes.place
         shift, sure = self.occupancy.shift(x, y), probes.sure.take(column)
         bounds = np.empty((side * side, len(column)), sure.dtype)
-        chunk = tuning.LOOKUPS_AT_ONCE // points + 1
+        chunk = strategy.LOOKUPS_AT_ONCE // points + 1
         for start in range(0, len(column), chunk):
             some = slice(start, start + chunk)
             index = origin.take(column[some], axis=1)
@@ -185,19 +185,29 @@ class Level:
     def centre_bounds(self, cells: Cells) -> Bounds:
         """Bound the score at the centre of each box."""
         shapes, column = np.unique(cells.shape, return_inverse=True)
-        bounds, chunk = np.empty_like(cells.bound), tuning.PROBES_AT_ONCE // len(self.lattice.reference) + 1
+        bounds, chunk = np.empty_like(cells.bound), strategy.PROBES_AT_ONCE // len(self.lattice.reference) + 1
         for start in range(0, len(shapes), chunk):
             some = np.flatnonzero((column >= start) & (column < start + chunk))
             probes = self.probes(shapes[start : start + chunk], size=0)
             bounds[some] = self.bounds(probes, column[some] - start, cells.x[some], cells.y[some])[0]
         return bounds
 
+    def ranked(self, cells: Cells, count: int | None = None) -> Cells:
+        """Order boxes from the best. Near a maximum their bounds are all alike, so add the bound of the centre alone.
+
+        count: give only this many, chosen among those with the highest bounds.
+        """
+        if count is not None:
+            cells = cells.select(cells.bound.argsort(kind="stable")[-50 * count :])
+        merit = self.centre_bounds(cells) + cells.bound.astype(float)
+        return cells.select(np.argsort(-merit, kind="stable")[:count])
+
     def within_limits(self, cells: Cells) -> Cells:
         """Drop the boxes that lie wholly outside the caller's limits on the translation."""
-        if np.isinf([self.space.low[:2], self.space.high[:2]]).all():
+        if np.isinf([self.lattice.problem.low[:2], self.lattice.problem.high[:2]]).all():
             return cells
         one = np.ones(len(cells.bound), np.intp)
-        return cells.select(self.space.limits(Boxes(self.centres(cells), self.half, cells.bound, one, one))[0])
+        return cells.select(self.space.test_range(Boxes(self.centres(cells), self.half, cells.bound, one, one))[0])
 
     def children(self, parents: Cells, threshold: float) -> Iterator[Cells]:
         """Halve the boxes along each side that needs it. Give the boxes of the level below that beat the threshold."""
@@ -206,7 +216,7 @@ class Level:
         shapes, starts, column = np.unique(parents.shape, return_index=True, return_inverse=True)
         cuts = below.ways // self.ways
         offsets = np.indices(cuts).reshape(len(cuts), math.prod(cuts)).T @ below._strides
-        chunk = tuning.PROBES_AT_ONCE // (points * len(offsets)) + 1
+        chunk = strategy.PROBES_AT_ONCE // (points * len(offsets)) + 1
         for start, first, end in zip(
             range(0, len(shapes), chunk), starts[::chunk], [*starts[chunk::chunk], None], strict=True
         ):
@@ -243,9 +253,9 @@ class Level:
         starts = count + kind.reshape(layer.shape) * size + place.clip(-count, size)
 
         bounds = np.empty((len(shapes), count), sure.dtype)
-        pieces = count * len(starts) // tuning.MARKS_AT_ONCE + 1
+        pieces = count * len(starts) // strategy.MARKS_AT_ONCE + 1
         length = -(-count // pieces)
-        slices, together = sliding_window_view(marks, length), max(tuning.MARKS_AT_ONCE // (len(starts) * length), 1)
+        slices, together = sliding_window_view(marks, length), max(strategy.MARKS_AT_ONCE // (len(starts) * length), 1)
         for first in range(0, len(shapes), together):
             for at in [*range(0, count - length, length), count - length]:
                 some = slice(first, first + together)
@@ -275,4 +285,4 @@ class Level:
 
 def _upper_quantile(values: Floats) -> Floats:
     """Give the value along the last axis that only the outermost points exceed."""
-    return np.sort(values)[..., int(tuning.INNER_SHARE * values.shape[-1])]
+    return np.sort(values)[..., int(strategy.INNER_SHARE * values.shape[-1])]

@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from rast_ref.points import Points
 from rast_ref.search.fast.space import Space
 from rast_ref.search.incumbent import Incumbent
 
@@ -60,6 +61,36 @@ MOST_BINS = 2**21
 FINEST_CELL = 1.5  # reaches: cells that move points less gain little from being cut again
 SPARSE = 0.5  # a cell gets matchlists once its live bins hold fewer votes than this share of the pairs
 BEAM_CELLS = 0.1  # the share of a level's cells that its beam search starts from
+
+# The window bound, without matchlists.
+WINDOW_PAIRS = 100_000  # with more, windows are quicker than listing the pairs, if the scene is much the larger set
+WINDOW_IMBALANCE = 20  # which means this many times as large
+WINDOW_POINTS = 1000  # in the reference, at most: each costs a look-up in every box
+FINEST_STEP = 1.0  # reaches: the side of the boxes that go on to matchlists
+BEAM_BOXES = 12  # of each batch of those, get a beam search at once
+INNER_SHARE = 0.8  # of the reference points set the size of boxes; the outermost get wider windows
+SHAPE_DISPLACEMENT = 0.4  # steps: how far half of a side of the shapes may move those points
+WIDEST_MARGIN = 160  # steps; a level at which the reference overhangs more is too fine to be bounded whole
+CELLS_PER_POINT = 32  # of the scene: a grid with more is so empty that folding it loosens the bound little
+FEWEST_CELLS = 2**17  # a smaller grid is not worth folding
+LOOKUPS_AT_ONCE = 30_000  # to stay in the cache
+PROBES_AT_ONCE = 40_000  # points times shapes, likewise
+MARKS_AT_ONCE = 500_000  # likewise
+FIRST_BEAM, WIDEST_BEAM, BEAM_GROWTH = 256, 30_000, 4  # boxes split at each level in a round, and its growth
+FEW_WINDOW_TESTS = 20_000_000  # the first level has about this many at least, which take a millisecond
+MOST_SLIDING_TESTS = 10**10  # and at most this many, so that a good incumbent does not come too late
+SLAB_TESTS = 3 * 10**9  # between two looks at the limits
+SURVIVING_SHARE = 0.06  # if more of a level's boxes survive, bounding the next level whole is cheaper than splitting
+SAMPLED_SHAPES, SAMPLED_BOXES = 8, 400  # enough to estimate that share
+EXPECTED_SHARE = 0.7  # of the full score: the threshold assumed for it, before there is an incumbent
+
+
+def most_pairs_to_list(reference: Points, scene: Points, cap: float) -> float:
+    """Give the number of pairs beyond which the window bound takes over. It cannot see labels, so they delay it."""
+    if len(reference) > WINDOW_POINTS:
+        return math.inf
+    is_labelled = reference.labels is not None and scene.labels is not None
+    return cap if is_labelled or len(scene) < WINDOW_IMBALANCE * len(reference) else min(cap, WINDOW_PAIRS)
 
 
 def choose(space: Space, incumbent: Incumbent) -> Method:

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from rast_ref.interfaces import Region
 from rast_ref.points import Complexes, Floats, Integers, as_complex, transform
-from rast_ref.search.fast.interim import max_turn
 from rast_ref.search.fast.neighbours import Neighbours
 from rast_ref.search.problem import Problem
 
 ANGLE_PADDING = 1e-9  # radians: covers the rounding of directions
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class UnlistedProblem(Problem):
     """Its `i` and `j` are empty. Every pair that shares a label is a candidate."""
 
@@ -24,13 +24,12 @@ class UnlistedProblem(Problem):
 
     @cached_property
     def full_score(self) -> float:
-        return float(len(self.reference) if self.reference.weights is None else self.reference.weights.sum())
+        return float(self.weights.sum())
 
     @cached_property
     def reach(self) -> Floats:
         """(points,) The distance beyond which each reference point scores nothing."""
-        factors = np.ones(len(self.reference)) if self.reference.tolerances is None else self.reference.tolerances
-        return self.quality.reach * factors
+        return self.quality.reach * self.factors
 
     @cached_property
     def period(self) -> float:
@@ -39,8 +38,8 @@ class UnlistedProblem(Problem):
 
     @cached_property
     def scene_angles(self) -> Floats | None:
-        """(scene points,) From 0 to the period. None if directions are ignored."""
-        return None if self.angle_tolerance is None or self.scene.angles is None else self.scene.angles % self.period
+        """(scene points,) None if directions are ignored."""
+        return None if self.angle_tolerance is None or self.scene.angles is None else _principal(self.scene.angles)
 
     def candidates(self, matrix: Floats) -> tuple[Integers, Integers]:
         places = as_complex(transform(matrix, self.reference.xy))
@@ -57,7 +56,9 @@ class UnlistedProblem(Problem):
             return None
         directions = np.exp(1j * self.reference.angles)[:, None]
         region = self.family.enclose(centres, half, np.arange(centres.shape[1]), directions)
-        return np.angle(region.position), np.fmin(max_turn(region) + (self.angle_tolerance + ANGLE_PADDING), np.pi)
+        return np.angle(region.position), np.fmin(
+            _greatest_turn(region) + (self.angle_tolerance + ANGLE_PADDING), np.pi
+        )
 
     def pairs_near(
         self, places: Complexes, radius: Floats, arcs: tuple[Floats, Floats] | None = None, batch: float = np.inf
@@ -79,3 +80,19 @@ class UnlistedProblem(Problem):
                 periods = (arcs[0][i, row] - self.scene_angles[j]) / self.period
                 keep &= np.abs(periods - np.rint(periods)) * self.period <= arcs[1][i, row]
             yield row[keep], i[keep], j[keep]
+
+
+def _principal(angles: Floats) -> Floats:
+    """Remove many whole turns from angles, whose rounding would otherwise exceed the padding."""
+    return np.angle(np.exp(1j * angles)) if np.abs(angles).max() > 100 else angles
+
+
+def _greatest_turn(region: Region) -> Floats:
+    """Bound the angle between a region's position p and any of its vectors.
+
+    Such a vector reaches at most `across` to the side of p, and at least `along` in its direction.
+    """
+    length = np.abs(region.position)
+    moves, slack = region.moves * region.position.conj(), region.slack * length  # both are |p| times too long
+    across, along = np.abs(moves.imag).sum(axis=0) + slack, length**2 - np.abs(moves.real).sum(axis=0) - slack
+    return np.where(along > 0, np.arctan2(across, along), np.pi)

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rast_ref.search.fast import tuning
-from rast_ref.search.fast.interim import Incumbent
+from rast_ref.search.fast import strategy
 from rast_ref.search.fast.lattice import Cells, Lattice, Level
+from rast_ref.search.incumbent import Incumbent
 
 BYTES_PER_BOX = 100  # a waiting box, with its copies while the best are chosen
 
@@ -23,13 +23,13 @@ def finest_boxes(lattice: Lattice, incumbent: Incumbent, may_rise: bool) -> Iter
     """
     if (lattice.space.shift_low > lattice.space.shift_high).any():
         return
-    guess = tuning.EXPECTED_SHARE * lattice.problem.full_score if may_rise else 0
+    guess = strategy.EXPECTED_SHARE * lattice.problem.full_score if may_rise else 0
     levels = [top := _first_level(lattice, max(incumbent.threshold, guess))]
     while levels[-1].number:
         levels.append(levels[-1].below)
     room = int(lattice.memory / 8 / BYTES_PER_BOX / len(levels)) + 1  # boxes that may wait at each level
-    widest = max(min(room // (4 << len(top.ways)), tuning.WIDEST_BEAM), 1)
-    beam = min(tuning.FIRST_BEAM, widest) if may_rise else widest
+    widest = max(min(room // (4 << len(top.ways)), strategy.WIDEST_BEAM), 1)
+    beam = min(strategy.FIRST_BEAM, widest) if may_rise else widest
     roots, waiting = Roots(top, incumbent), [Waiting() for _ in levels]
 
     while roots.bound > incumbent.threshold or any(waiting):
@@ -47,7 +47,7 @@ def finest_boxes(lattice: Lattice, incumbent: Incumbent, may_rise: bool) -> Iter
             yield levels[-1], finest
         if incumbent.must_stop():
             return incumbent.abandon(max(each.bound for each in [roots, *waiting]))
-        beam = min(beam * tuning.BEAM_GROWTH, widest)
+        beam = min(beam * strategy.BEAM_GROWTH, widest)
 
 
 def _first_level(lattice: Lattice, threshold: float) -> Level:
@@ -56,12 +56,12 @@ def _first_level(lattice: Lattice, threshold: float) -> Level:
     while level.number:
         finer = Level(lattice, level.number - 1)
         tests = finer.shapes * finer.columns * finer.rows * len(lattice.reference)
-        if tests > tuning.FEW_WINDOW_TESTS:
-            if tests > tuning.MOST_SLIDING_TESTS:
+        if tests > strategy.FEW_WINDOW_TESTS:
+            if tests > strategy.MOST_SLIDING_TESTS:
                 break
-            shapes = rng.integers(level.shapes, size=tuning.SAMPLED_SHAPES)
-            sample = rng.integers([[len(shapes)], [level.columns], [level.rows]], size=(3, tuning.SAMPLED_BOXES))
-            if (level.bounds(level.probes(shapes), *sample) > threshold).mean() < tuning.SURVIVING_SHARE:
+            shapes = rng.integers(level.shapes, size=strategy.SAMPLED_SHAPES)
+            sample = rng.integers([[len(shapes)], [level.columns], [level.rows]], size=(3, strategy.SAMPLED_BOXES))
+            if (level.bounds(level.probes(shapes), *sample) > threshold).mean() < strategy.SURVIVING_SHARE:
                 break
             if not finer.can_slide:
                 break
@@ -137,7 +137,7 @@ class Roots:
             return
         boxes, points = level.rows * level.occupancy.pitch, len(lattice.reference)
         room = lattice.memory / (40 if lattice.problem.reference.weights is None else 160)
-        at_once = min(room / boxes, tuning.SLAB_TESTS / boxes / points, tuning.PROBES_AT_ONCE / points)
+        at_once = min(room / boxes, strategy.SLAB_TESTS / boxes / points, strategy.PROBES_AT_ONCE / points)
         self.first, self.end = self.end, min(self.end + int(at_once) + 1, level.shapes)
         self.bounds = level.all_translations(np.arange(self.first, self.end))
         count = (self.end - self.first) * level.rows * level.columns

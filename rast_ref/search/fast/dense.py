@@ -1,0 +1,63 @@
+"""The exact search of a problem whose pairs are not listed.
+
+The window bound discards nearly every box. A box that is left is small, so few scene points are near each of its
+reference points. Those are its matchlist, and the usual loop decides it from there. So the optimum is the same.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rast_ref.search.fast import strategy
+from rast_ref.search.fast.beam import beam_search
+from rast_ref.search.fast.boxes import Boxes
+from rast_ref.search.fast.lattice import Cells, Lattice, Level
+from rast_ref.search.fast.loop import descend
+from rast_ref.search.fast.space import Space
+from rast_ref.search.fast.unlisted import UnlistedProblem
+from rast_ref.search.fast.windows import BYTES_PER_BOX, Waiting, finest_boxes
+from rast_ref.search.incumbent import Incumbent
+
+
+def search_dense(problem: UnlistedProblem, incumbent: Incumbent) -> None:
+    """Leave the best transformation in `incumbent`. Matchlists wait as long as they can, for a better incumbent."""
+    memory = incumbent.limits.memory
+    lattice = Lattice(problem, strategy.FINEST_STEP * float(np.median(problem.reach)), memory)
+    waiting, level = Waiting(), None
+    for level, cells in finest_boxes(lattice, incumbent, may_rise=True):
+        cells = level.within_limits(cells)
+        for space, boxes in _with_matchlists(level, level.ranked(cells, strategy.BEAM_BOXES), incumbent):
+            beam_search(space, boxes, incumbent)
+        waiting.add(cells)
+        if len(waiting) * BYTES_PER_BOX > memory / 16:
+            _decide(level, waiting, incumbent)
+    if level is not None:
+        _decide(level, waiting, incumbent)
+
+
+def _decide(level: Level, waiting: Waiting, incumbent: Incumbent) -> None:
+    """Decide the waiting boxes, the most promising first."""
+    at_once = strategy.long_list(incumbent) // (3 * len(level.lattice.reference)) + 1
+    while cells := waiting.take(at_once, incumbent.threshold):
+        for space, boxes in _with_matchlists(level, cells, incumbent):
+            if incumbent.must_stop():
+                return incumbent.abandon(max(cells.bound.max(), waiting.bound))
+            descend(space, [boxes], incumbent)
+
+
+def _with_matchlists(level: Level, cells: Cells, incumbent: Incumbent) -> Iterator[tuple[Space, Boxes]]:
+    """Give boxes with their matchlists, a batch at a time, each batch in a problem that has just its pairs."""
+    if not len(cells.bound):
+        return
+    lattice, centres, half = level.lattice, level.centres(cells), level.half
+    problem, whole = lattice.problem, lattice.space
+    region, origin = whole.enclose(centres[2:], half[2:], lattice.reference), complex(*whole.origin)
+    places = region.position + (centres[0] + 1j * centres[1] + origin + complex(*problem.family.pivot))[:, None]
+    radius = region.radius() + np.hypot(*half[:2]) + lattice.reach
+    arcs = problem.arcs(centres[2:], half[2:])
+    for box, i, j in problem.pairs_near(places, radius, arcs, strategy.long_list(incumbent)):
+        if len(box):
+            incumbent.count(0, len(box))
+            box, length = np.unique(box, return_counts=True)
+            boxes = Boxes(centres[:, box], half, cells.bound[box].astype(float), length, np.arange(len(i)))
+            yield Space(problem.with_pairs(i, j), whole.centroid, origin), boxes
