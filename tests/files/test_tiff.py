@@ -98,9 +98,10 @@ def test_a_band_is_not_dropped_to_fit_a_format(tmp_path):
 
 def test_imagej_keeps_its_values_and_its_colour_table(tmp_path):
     data, red = noise("u1", 9, 7), np.outer([257, 0, 0], np.arange(256)).astype("u2")
-    result, page, _ = moved(tmp_path, data, HALF_PIXEL, imagej=True, colormap=red)
+    result, _, _ = moved(tmp_path, data, HALF_PIXEL, imagej=True, colormap=red)
     np.testing.assert_allclose(result[:, 1:], data[:, 1:] / 2 + data[:, :-1] / 2, atol=0.51)
-    np.testing.assert_array_equal(page.colormap, red)
+    with tifffile.TiffFile(tmp_path / "b.tif") as file:
+        np.testing.assert_array_equal(file.pages[0].colormap, red)
     np.testing.assert_allclose(read_grey(tmp_path / "a.tif"), data / 255)
 
 
