@@ -1,11 +1,14 @@
 """The smooth background behind small spots, its noise, and the sensor's defects."""
 
+from functools import reduce
+
 import numpy as np
 
 from rast_ref.points import Booleans, Floats, Integers
 
 TILE = 64  # pixels, over which the background is taken to be a plane; ten times the width of a wide spot
 SAMPLES = 16  # along each side of a tile, which gives its level to 7% of the noise
+SURROUNDINGS = 3  # samples away, which is twice the width of a wide spot
 ONE_SIGMA = 0.1587  # the share of normal noise that is over one standard deviation below its mean
 ROUNDING = 1e-5  # noise below this share of the largest grey value may be a rounding error
 ROUGH_TILE = 1.5  # a tile's noise counts as its own only beyond this multiple of the usual, as it is a rough estimate
@@ -19,7 +22,7 @@ PLAIN_CONTRAST = 3.0  # how much further the spots stand out than that; noise al
 class Background:
     """A smooth surface through the typical grey values of an image's tiles.
 
-    is_dark: whether what stands out from it is mostly lighter.
+    is_dark: whether the spots on it are mostly lighter.
     is_plain: whether little stands out the other way, as in a star field or a page, and not in most photographs.
     """
 
@@ -37,14 +40,14 @@ class Background:
         self.levels = ordered[..., SAMPLES**2 // 4 : -(SAMPLES**2) // 4].mean(
             axis=-1
         )  # finer than a median of integers
-        self.least_noise = ROUNDING * float(np.abs(sample).max()) + np.finfo(np.float32).tiny
+        self.least_noise = ROUNDING * float(np.abs(sample).max()) + float(np.finfo(np.float32).tiny)
 
         # The median of three pixels on a diagonal keeps a spot, and drops a hot pixel.
         before, after = self._sample(image, -1), self._sample(image, 1)
         median = np.clip(sample, np.minimum(before, after), np.maximum(before, after))
         excess = (median - self._surface(self.rows, self.columns)).astype(float)
-        excess = excess.ravel() if mask is None else (excess * self._sample(mask)).ravel()
-        self.is_dark = bool((excess * excess) @ excess >= 0)
+        excess *= 1 if mask is None else self._sample(mask)
+        self.is_dark = _spottiness(excess) >= _spottiness(-excess)
         excess *= 1 if self.is_dark else -1
         self.is_plain = bool(excess.max() > -PLAIN_CONTRAST * np.quantile(excess, PLAIN_QUANTILE))
 
@@ -78,7 +81,7 @@ class Background:
         return sample.reshape(self.tiles[0], SAMPLES, self.tiles[1], SAMPLES).swapaxes(1, 2).reshape(*self.tiles, -1)
 
     def _surface(self, rows: Integers, columns: Integers) -> Floats:
-        return _interpolation(rows, self.rows) @ self.levels @ _interpolation(columns, self.columns).T
+        return np.asarray(_interpolation(rows, self.rows) @ self.levels @ _interpolation(columns, self.columns).T)
 
 
 def despeckled(image: Floats) -> Floats:
@@ -98,6 +101,15 @@ def _around(rows: Floats, width: int, extreme: np.ufunc) -> Floats:
     beside = extreme(rows[:-2], rows[2:])
     three = extreme(beside, rows[1:-1])
     return np.asarray(extreme(extreme(three[: -2 * width], three[2 * width :]), beside[width:-width]))
+
+
+def _spottiness(sample: Floats) -> float:
+    """Sum the cubes of how far samples rise above all their surroundings, to which an edge or a border adds nothing."""
+    height, width = sample.shape
+    padded, starts = np.pad(sample, SURROUNDINGS, "reflect"), (0, SURROUNDINGS, 2 * SURROUNDINGS)
+    ring = [padded[y : y + height, x : x + width] for y in starts for x in starts if not y == x == SURROUNDINGS]
+    rise = (sample - reduce(np.maximum, ring)).clip(0).ravel()
+    return float((rise * rise) @ rise)
 
 
 def _filled(sample: Floats, known: Booleans) -> Floats:

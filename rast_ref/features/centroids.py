@@ -266,4 +266,4 @@ def _share_of_area(peaks: _Peaks, background: Background) -> float:
     variance = found.window**2 * spread / (1 - spread) + peaks.smoothing**2
     level = max(float(np.median(height)) / 2, SIGNIFICANCE * float(background.noise(peaks.smooth).min()))
     area = np.count_nonzero(peaks.smooth > level) + np.count_nonzero(peaks.smooth < -level)
-    return step * float(2 * np.pi * (alike * variance) @ np.log(height / level).clip(0)) / max(area, 1)
+    return step * float(2 * np.pi * (alike * variance) @ np.log(height / level).clip(0)) / max(int(area), 1)

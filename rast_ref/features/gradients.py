@@ -8,7 +8,7 @@ import numpy as np
 from rast_ref.features.scale_space import ScaleSpace
 from rast_ref.points import Floats, Integers
 
-SPACING = 0.75  # between samples, in scales
+SPACING = 1.0  # between samples, in scales; the blur leaves no finer detail
 CELLS = 4  # a descriptor has CELLS x CELLS histograms
 CELL = 3.0  # the side of a cell, in scales
 DIRECTIONS = 8
@@ -52,16 +52,16 @@ def gradient_histograms(space: ScaleSpace, xy: Floats, angle: Floats, scale: Flo
     share = np.maximum(0, 1 - np.abs(offsets - centres[:, None]) / CELL)  # (cells, samples) along one axis
     share *= np.exp(-(offsets**2) / (2 * (CELLS * CELL / 2) ** 2))
     pooling = np.kron(share, share).astype(np.float32)  # (cells, samples) over the square
-    sums = np.empty((len(xy), CELLS * CELLS, DIRECTIONS), np.float32)
+    sums = np.empty((len(xy), CELLS * CELLS, DIRECTIONS + 1), np.float32)  # the last direction is the first again
     for start in range(0, len(xy), BATCH):
         part = slice(start, start + BATCH)
         lower, below, above = _votes(space, xy[part], angle[part], scale[part], offsets, DIRECTIONS)
-        votes = np.zeros(lower.size * DIRECTIONS, np.float32)
-        sample = np.arange(0, len(votes), DIRECTIONS).reshape(lower.shape)
-        votes[sample + lower] = below
-        votes[sample + (lower + 1) % DIRECTIONS] = above
-        sums[part] = pooling @ votes.reshape(-1, len(offsets) ** 2, DIRECTIONS)
-    capped = np.minimum(_normalised(sums.reshape(-1, LENGTH), 2), CAP)
+        votes = np.zeros(lower.size * (DIRECTIONS + 1), np.float32)
+        slots = lower + np.arange(0, len(votes), DIRECTIONS + 1).reshape(lower.shape)
+        votes[slots], votes[1:][slots] = below, above
+        sums[part] = pooling @ votes.reshape(-1, len(offsets) ** 2, DIRECTIONS + 1)
+    sums[:, :, 0] += sums[:, :, -1]
+    capped = np.minimum(_normalised(sums[:, :, :-1].reshape(-1, LENGTH), 2), CAP)
     return np.sqrt(_normalised(capped, 1))
 
 
@@ -81,7 +81,8 @@ def _votes(
     direction = np.arctan2(dy, dx) * (bins / (2 * np.pi))
     lower = np.floor(direction)
     above = length * (direction - lower)
-    return lower.astype(np.int16) % bins, length - above, above
+    lower += (lower < 0) * np.float32(bins)  # several times faster than a remainder
+    return lower.astype(np.intp), length - above, above
 
 
 def _normalised(rows: Floats, order: int) -> Floats:

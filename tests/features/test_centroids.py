@@ -63,6 +63,13 @@ def test_a_mask_hides_spots_and_the_ground():
     assert errors(spots_if_dominant(noisy(frame), mask=Y < 310), xy[xy[:, 1] < 310]).max() < 0.2
 
 
+def test_a_black_border_does_not_pass_for_dark_spots():
+    xy, frame = star_field(1.3)
+    spots = find_spots(noisy(frame) * (X > 10 + Y / 50))
+    assert spots.light
+    assert np.median(KDTree(spots.xy).query(xy)[0]) < 0.1
+
+
 def test_trailed_stars_are_dominant():
     xy, frame = star_field(1.2, peaks=2000)
     assert errors(spots_if_dominant(noisy(ndimage.gaussian_filter1d(frame, 1.8))), xy).max() < 0.2

@@ -82,16 +82,14 @@ def _compare(
     stride = WINDOW if overlap.area > FEW_WINDOWS * (WINDOW * spacing) ** 2 else WINDOW // 2
     x, y = (_grid(low, high, spacing, stride) for low, high in zip(overlap.low, overlap.high, strict=True))
     side = WINDOW + 2 * MARGIN
-    first, second, usable = (
-        sliding_window_view(layer, (side, side))[::stride, ::stride]
-        for layer in overlap.resample(reference, scene, x, y, spacing)
-    )
+    layers = np.array(overlap.resample(reference, scene, x, y, spacing), np.float32)
+    first, second, usable = sliding_window_view(layers, (side, side), axis=(1, 2))[:, ::stride, ::stride]
     used = usable[:, :, MARGIN:-MARGIN, MARGIN:-MARGIN].sum(axis=(2, 3))
     row, column = kept = np.nonzero(used >= USABLE * WINDOW**2)
     if not len(row):
         return _no_windows(), False
     first, second = first[kept], second[kept]
-    fit = register(first, second, usable[kept].astype(np.float32), min(SEARCH, math.ceil(reach)))
+    fit = register(first, second, usable[kept], min(SEARCH, math.ceil(reach)))
 
     white = np.array([reference.noise, scene.noise / overlap.scale]) ** 2 / spacing**2
     rounding = (ROUNDING * np.array([np.abs(patches[:, ::MARGIN, ::MARGIN]).max() for patches in (first, second)])) ** 2
