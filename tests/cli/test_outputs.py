@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from rast_ref import RastError
+from rast_ref.cli import application
 from rast_ref.cli._outputs import make_room
 
 
@@ -41,3 +43,17 @@ def test_what_would_lose_data_is_refused(outputs, cause):
 def test_other_outputs_get_their_folder(name):
     make_room([Path(name), None], ["in", "table.csv", "missing.png"])
     assert Path(name).parent.is_dir()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "align table.csv hard.csv --save table.csv",
+        "align d.png e.png --overlay e.png",
+        "align d.png d.png --scene-mask e.png --moved-reference e.png",
+        "compare d.png e.png --picture ./e.png",
+    ],
+)
+def test_commands_call_the_guard(line):
+    with pytest.raises(RastError, match="also an input"):
+        CliRunner().invoke(application(), line.split(), catch_exceptions=False)
