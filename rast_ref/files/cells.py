@@ -15,7 +15,7 @@ RECORD = re.compile(rf'(?!\Z)(?:[^\r\n"]+|(?<![^,;\t|\r\n]){QUOTED}(?![^,;\t|\r\
 WORD = re.compile(rf"\s*(?:{QUOTED}(?!\S)|\S+)")
 REMARK = re.compile(r'\s+#\s[^",;\t|]*$')
 
-UNIT = re.compile(r"\s?(?:[nu\u00b5\u03bcmck]?m|mils?|in|inch|ft|px|pix|pixels?|deg|\u00b0|rad)$", re.IGNORECASE)
+UNIT = re.compile(r"\s?(?:[nu\u00b5\u03bcmck]?m|mils?|in|inch|ft|pt|px|pix|pixels?|deg|\u00b0|rad)$", re.IGNORECASE)
 # How numbers are spelt with each decimal mark. Thousands may be grouped; Fortran writes D for E.
 NUMBER = {
     mark: re.compile(

@@ -15,7 +15,7 @@ UNIT = re.compile(r"\s*(\[[^][]*\]|\([^()]*\)|/\s*\w+$)")
 # What may stand beside the axis in the name of a position. Anything else may be an error, a size or a speed.
 BESIDE = (
     r"(?:image|win|psf|model|world|position|pos|centroid|center|centre|cen|mid|coordinates?|coords?|location|loc|point"
-    r"|fit|peak|decimal|deg|gps|utm|icrs|j2000|pixels?|pix|px|[nu\u03bcmck]?m|c|\d|[\s_.:-]){0,12}"
+    r"|fit|peak|decimal|deg|dd|gps|utm|icrs|j2000|pixels?|pix|px|[nu\u03bcmck]?m|c|\d|[\s_.:-]){0,12}"
 )
 # The words for x and for y, as (rank, x, y). Pairs of a lower rank win.
 AXES = (
@@ -25,9 +25,10 @@ AXES = (
     (2, "easting|east|e", "northing|north|n"),
     (2, "ra|alpha(?=_)", "dec?|delta(?=_)"),
 )
-POSITION = re.compile(f"({BESIDE})(?:{'|'.join(f'({x})|({y})' for _, x, y in AXES)})({BESIDE})")
+POSITION = re.compile(f"(?!m[xy]$)({BESIDE})(?:{'|'.join(f'({x})|({y})' for _, x, y in AXES)})({BESIDE})")
 ARRAY_AXIS = re.compile(r"((?:weighted_)?centroid(?:_weighted)?|axis|dim)[-_. ](\d)")  # scikit-image's and napari's
 DEPTH = re.compile(f"{BESIDE}(?:z|elevation|elev|altitude|alt){BESIDE}")
+EMBEDDED = re.compile(r"(^[-+]?\d+[.,]|[(\[] *[-+]?[\d.]*)\d+[^\d)\]]*$")  # a number within text: 1.5thou, f(1.5
 SHOWN = 20
 
 
@@ -92,7 +93,9 @@ def choose(
         return pairs[0], ""
     remedy = f"choose with --columns, as in --columns 2,3, from {_listing(names, example)}"
     question = f"it is not clear which columns hold x and y: {remedy}"
-    if pairs or len(numeric) != 2 or {"x", "y", "id", "index"} & {_bare(names[c]) for c in numeric if c < len(names)}:
+    hidden = any(EMBEDDED.search(cell[:200]) for column, cell in enumerate(example) if column not in numeric[:2])
+    misnamed = {"x", "y", "id", "index"} & {_bare(names[column]) for column in numeric if column < len(names)}
+    if pairs or len(numeric) != 2 or hidden or misnamed:
         raise RastError(question)
     return (numeric[0], numeric[1]), question if names else ""
 

@@ -52,8 +52,10 @@ def damage_as(cause: str, remedy: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except (RastError, MemoryError):
+    except RastError:
         raise
+    except MemoryError as error:
+        raise RastError("it needs more memory than there is: give a part of it, or check it for damage") from error
     except Exception as error:
         if isinstance(error, OSError) and error.filename:
             raise RastError(f"{error.strerror}; check the path") from error
