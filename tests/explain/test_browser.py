@@ -176,6 +176,17 @@ def test_a_student_can_drag_add_and_remove_points_and_change_the_tolerance(show)
     assert answer(tab)[2] == 3
 
 
+def test_a_finger_drags_a_point_without_scrolling(show):
+    tab = show(explain.demo(), PHONE)
+    session = tab.context.new_cdp_session(tab)
+    session.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
+    path = np.linspace(on_screen(tab, "scene", (16, 23)), on_screen(tab, "scene", (19, 13)), 4).tolist()
+    for kind, (x, y) in zip(["touchStart"] + ["touchMove"] * 3, path, strict=True):
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    assert answer(tab)[2] == 4
+
+
 def test_it_shows_the_searchs_numbers(show, recording):
     tab = show(recording)
     assert "too long to show whole" in tab.inner_text("#thinned") and tab.is_hidden("#experiment")

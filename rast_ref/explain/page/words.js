@@ -63,9 +63,10 @@ const hopeText = (frame) =>
 function splitText(box, frame) {
   const { size } = story.views[box.number], name = story.axes[box.widest].name;
   const doubt = story.isCounting ? `Whether it does is not known yet, because the bound lets each point pick its own ${noun()}. ` : "";
-  const side = onlyShifts() ? "its longest side" : `the side that moves the points furthest (by up to ${score(+size.toPrecision(3))})`;
+  const [width, height] = halfOf(box.ends);
+  const side = onlyShifts() ? (width === height ? "" : ", the longer one") : `, which moves the points furthest (by up to ${score(+size.toPrecision(3))})`;
   return `Go on: with its bound of ${score(box.bound)}, box ${whole(box.number)} could still ${hopeText(frame)}. ${doubt}` +
-    `Smaller boxes have tighter bounds, so it is split in two along ${name}, ${side}.`;
+    `Smaller boxes have tighter bounds, so it is split by halving its range of ${name}${side}.`;
 }
 
 function droppedText(box, frame) {
@@ -106,7 +107,7 @@ function narration(frame, before) {
     Split: () => splitText(box, frame),
     Queued: () => `${halfText(box)} ${boundText(box)} ${centreText(frame)} The box could still ${hopeText(frame)}, so it joins the queue.`,
     Dropped: () => droppedText(box, frame),
-    Result: () => resultText(frame),
+    Result: () => resultText(frame) + (page.example ? " Move a point in the scene to see the answer change." : ""),
   }[frame.kind]();
 }
 
