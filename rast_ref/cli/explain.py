@@ -54,6 +54,9 @@ def explain(
         options = shared.settings_for(names, scale, angle, settings)
         with stop_on_interrupt() as stop:
             result = align(reference, scene, **choices, scene_columns=last, settings=options, stop=stop)
+            for path, reading in zip((reference, scene), result.inputs, strict=True):
+                if reading.summary:
+                    tell(f"{path}: {reading.summary}")
             tell(result.message)
             tell("repeating its search one box at a time")
             recording = teaching.replay(result, max_boxes, stop)

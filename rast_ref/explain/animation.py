@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image
 
 from rast_ref.errors import RastError
+from rast_ref.explain.display import spread
 from rast_ref.explain.drawing import BLUE, ORANGE, blank, draw_boxes, draw_regions, png, sides_of
 from rast_ref.explain.recording import Moment, Recording
-from rast_ref.explain.regions import spread
 from rast_ref.files.atomic import writing
 from rast_ref.options import require_whole
 from rast_ref.search.trace import Node

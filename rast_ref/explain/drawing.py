@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rast_ref.errors import RastError, import_extra
+from rast_ref.explain.display import axes_of, shown_points
 from rast_ref.explain.recording import Recording
-from rast_ref.explain.regions import axes_of, regions, shown_points
 from rast_ref.files.atomic import writing
 from rast_ref.points import Floats
 from rast_ref.search.trace import Node
@@ -51,13 +51,13 @@ def sides_of(node: Node, names: tuple[str, str]) -> list[int]:
 
 
 def draw_boxes(
-    axes: "Axes", recording: Recording, sides: list[int], count: int, floor: float, current: Node | None = None
+    axes: "Axes", recording: Recording, sides: list[int], count: int, threshold: float, current: Node | None = None
 ) -> None:
-    """Draw how the first `count` boxes divide the space: grey if the bound is at most `floor`, else blue by bound."""
+    """Draw how the first `count` boxes divide the space: grey if the bound is at most `threshold`, else blue."""
     from matplotlib import colormaps
     from matplotlib.collections import PolyCollection
 
-    boxes, names = recording.boxes[:count], axes_of(recording.root)
+    boxes, names = recording.boxes[:count], axes_of(recording)
     parents = {box.parent for box in boxes}
     # Boxes that differ only in the other parameters overlap here, so the highest bound is drawn last.
     leaves = sorted((box for box in boxes if box.number not in parents), key=lambda box: box.bound)
@@ -65,7 +65,7 @@ def draw_boxes(
     ends = np.array([box.ends[sides] for box in (boxes[0], *leaves)]) * units
     corners = np.stack([ends[1:, 0, [0, 1, 1, 0]], ends[1:, 1, [0, 0, 1, 1]]], axis=2)
     blues, top = colormaps["Blues"], max(leaves[-1].bound, 1e-300)
-    fills = [blues(0.1 + 0.4 * (box.bound / top) ** 2) if box.bound > floor else PALE for box in leaves]
+    fills = [blues(0.1 + 0.4 * (box.bound / top) ** 2) if box.bound > threshold else PALE for box in leaves]
     axes.add_collection(PolyCollection(list(corners), facecolors=fills, edgecolors=GREY, linewidths=0.5))
     if current is not None:
         xs, ys = recording.boxes[current.number - 1].ends[sides] * units
@@ -86,16 +86,17 @@ def widened_rectangle(half: Floats, radius: float) -> Floats:
 
 def draw_regions(axes: "Axes", recording: Recording, node: Node) -> None:
     """Draw the scene, where a box can put each reference point, and in colour the scene points on their matchlists."""
-    scene, reach = node.space.problem.scene.xy, node.space.reach
-    shown, half, (i, j) = shown_points(recording.problem, recording.match), node.box.half[:2], node.matchlist.T
+    scene, tolerances = node.problem.scene.xy, node.problem.quality.reach * node.problem.factors
+    shown, (i, j) = shown_points(recording), node.matchlist.T
+    half = np.ptp([node.ranges["tx"], node.ranges["ty"]], axis=1) / 2
     axes.plot(*scene.T, ".", color=GREY)
-    for k, (point, centre, radius) in enumerate(zip(shown, *regions(node, shown), strict=True)):
+    for k, (point, centre, radius) in enumerate(zip(shown, *node.regions(shown), strict=True)):
         strength = 1 if point in i else 0.3
         filled: dict[str, Any] = {"facecolor": (f"C{k}", strength * min(0.2, 0.6 / len(shown))), "linewidth": 0}
         dashed: dict[str, Any] = {"fill": False, "edgecolor": (f"C{k}", strength), "linestyle": "--", "linewidth": 0.8}
-        for pad, style in ((radius, filled), (radius + reach, dashed)):
+        for pad, style in ((radius, filled), (radius + tolerances[point], dashed)):
             axes.fill(*(centre + widened_rectangle(half, pad)).T, **style)
         axes.plot(*scene[j[i == point]].T, "o", color=f"C{k}", markersize=5)
     low, high = scene.min(axis=0), scene.max(axis=0)
-    margin = 0.15 * (high - low).max() + reach
+    margin = 0.15 * (high - low).max() + tolerances.max()
     axes.set(xlim=(low[0] - margin, high[0] + margin), ylim=(high[1] + margin, low[1] - margin), aspect="equal")

@@ -7,9 +7,9 @@ import numpy as np
 
 from rast_ref.alignment import Alignment, align
 from rast_ref.errors import RastError
+from rast_ref.explain.display import axes_of
 from rast_ref.explain.drawing import ORANGE, blank, draw_boxes, draw_regions, save, sides_of
 from rast_ref.explain.recording import Recording
-from rast_ref.explain.regions import axes_of
 from rast_ref.features.patches import Patches
 from rast_ref.files import pictures
 from rast_ref.files.images import ImageSource, read_grey
@@ -82,7 +82,7 @@ def explored(recording: Recording, parameters: tuple[str, str] = ("tx", "ty")) -
     draw_boxes(axes, recording, sides, found.boxes, recording.rounds[-1].moments[-1].event.floor)
     title = f"{found.boxes:,} boxes; score {found.score:g}, {found.status}"
     if (place := recording.place) is not None:
-        x, y = (place[side] * axes_of(root)[side].unit for side in sides)
+        x, y = (place[side] * axes_of(recording)[side].unit for side in sides)
         axes.plot(x, y, "o", color=ORANGE, fillstyle="none", markersize=16, markeredgewidth=2)
         title += f", at ({x:.1f}, {y:.1f})"
     axes.set_title(title)

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rast_ref.errors import RastError
-from rast_ref.explain.regions import place_of
-from rast_ref.points import Floats, Points
+from rast_ref.families import RST
+from rast_ref.interfaces import Family, Quality, matrix_of
+from rast_ref.points import Floats, Points, transform
 from rast_ref.search import Match, Problem, match
 from rast_ref.search.trace import Dropped, Event, Node, Queued, SetAside, Split, Started, Taken
 
@@ -67,7 +68,7 @@ class Recorder:
 
     def __call__(self, event: Event) -> None:
         self._follow(event)
-        # Until both halves are bounded, their parent's bound stands for them. Dropped boxes may reach the floor.
+        # Until both halves are bounded, their parent's bound stands for them. Dropped boxes may reach the threshold.
         ends_split = isinstance(event, Queued | Dropped) and event.node.number % 2 == 1
         if ends_split or isinstance(event, Started | SetAside):
             self._ceiling = self._queue[0].bound if self._queue else 0.0
@@ -137,19 +138,28 @@ class Recording:
     """All the rounds of a short search; a few hundred of a long one."""
     history: list[tuple[int, float, float]]
     """(boxes so far, upper bound, best score), each time that either changed."""
+    family: Family
+    """The family that `match` was given. That of `problem` may turn about another pivot."""
     options: dict[str, Any]
     """The keyword arguments that `match` was given."""
 
     @property
     def problem(self) -> Problem:
         """What was searched."""
-        return self.root.space.problem
+        return self.root.problem
 
     @property
     def place(self) -> Floats | None:
         """Where the match lies among the boxes."""
         named = self.match.parameters
-        return place_of(self.root, None if named is None else np.array(list(named.values())))
+        return None if named is None else self.place_of(list(named.values()))
+
+    def place_of(self, parameters: ArrayLike) -> Floats:
+        """Restate the family's parameters as the boxes measure them, with tx and ty the shift of the search's pivot."""
+        place, pivot = np.array(parameters, float), np.array(self.root.pivot)
+        if (pivot != self.family.pivot).any():
+            place[:2] = transform(matrix_of(self.family, place), pivot[None])[0] - pivot
+        return place
 
     @property
     def root(self) -> Node:
@@ -165,7 +175,13 @@ class Recording:
         return framed(self)
 
 
-def record(reference: Points | ArrayLike, scene: Points | ArrayLike, *args: Any, **options: Any) -> Recording:
+def record(
+    reference: Points | ArrayLike,
+    scene: Points | ArrayLike,
+    family: Family | None = None,
+    quality: Quality | None = None,
+    **options: Any,
+) -> Recording:
     """Call `match` with these arguments, and record its search. `max_boxes` is 100,000 unless given.
 
     >>> from rast_ref import RST, Bounded
@@ -173,10 +189,10 @@ def record(reference: Points | ArrayLike, scene: Points | ArrayLike, *args: Any,
     2.0
     """
     recorder = Recorder()
-    found = match(reference, scene, *args, **{"max_boxes": MAX_BOXES, **options}, trace=recorder)
+    found = match(reference, scene, family, quality, **{"max_boxes": MAX_BOXES, **options}, trace=recorder)
     if not recorder.boxes:
         raise RastError(
             "there is no search to show, because every parameter is fixed or too few pairs can meet: "
             "widen the ranges, lower min_score, or check that the two sets share labels"
         )
-    return Recording(found, recorder.boxes, recorder.rounds, recorder.history, options)
+    return Recording(found, recorder.boxes, recorder.rounds, recorder.history, family or RST(), options)

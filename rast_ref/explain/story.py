@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from rast_ref.explain.display import axes_of, shown_points, spread
 from rast_ref.explain.recording import Moment, Recording, Round
-from rast_ref.explain.regions import axes_of, centre_of, is_anchored, place_of, regions, shown_points, spread
+from rast_ref.interfaces import matrix_of
 from rast_ref.points import Floats, Integers, Points, transform
-from rast_ref.search import Problem
+from rast_ref.search import Problem, score_and_pairs
 from rast_ref.search.trace import Node
 
 EARLY_BOXES = 8000  # drawn besides those that lead to the rounds shown
@@ -27,8 +28,8 @@ Data = dict[str, Any]
 def story(recording: Recording, rounds: list[Round]) -> Data:
     """Describe the problem, the result, and the given rounds of the search."""
     root, problem = recording.root, recording.problem
-    shown = shown_points(problem, recording.match)
-    frames = [_frame(each.number, moment) for each in rounds for moment in each.moments]
+    shown = shown_points(recording)
+    frames = [_frame(recording, each.number, moment) for each in rounds for moment in each.moments]
     nodes = {moment.event.node.number: moment.event.node for each in rounds for moment in each.moments}
     views = {number: _box_view(problem, node, shown) for number, node in nodes.items()}
     result = _result(recording, shown)
@@ -37,10 +38,12 @@ def story(recording: Recording, rounds: list[Round]) -> Data:
     }
     are_named = all(map(_has_readable_labels, (problem.reference, problem.scene)))
     return {
-        "axes": [axis._asdict() for axis in axes_of(root)],
+        "axes": [axis._asdict() for axis in axes_of(recording)],
         "ends": list(root.ranges.values()),
-        "pivot": root.pivot if is_anchored(root) else None,
+        "pivot": root.pivot,
         "reach": problem.quality.reach,
+        "factors": None if problem.reference.tolerances is None else problem.factors[shown].tolist(),
+        "hasDirections": problem.angle_tolerance is not None,
         "minScore": float(recording.options.get("min_score", 1)),
         "isCounting": problem.is_counting,
         "isDistinct": problem.count == "distinct",
@@ -57,9 +60,9 @@ def story(recording: Recording, rounds: list[Round]) -> Data:
     }
 
 
-def _frame(number: int, moment: Moment) -> Data:
+def _frame(recording: Recording, number: int, moment: Moment) -> Data:
     event = moment.event
-    place = place_of(event.node, event.parameters) if event.best > 0 else None
+    place = None if event.parameters is None or event.best <= 0 else recording.place_of(event.parameters)
     return {
         "kind": type(event).__name__,
         "round": number,
@@ -90,9 +93,10 @@ def _result(recording: Recording, shown: Integers) -> Data:
 
 
 def _box_view(problem: Problem, node: Node, shown: Integers) -> Data:
-    matchlist, (centre_score, matched) = node.matchlist, centre_of(node)
-    view = _view(problem, shown, matchlist, matched, np.column_stack(regions(node, shown)))
-    return view | {"size": node.size, "centreScore": centre_score, "alive": len(np.unique(matchlist[:, 0]))}
+    matchlist, centre = node.matchlist, np.mean(list(node.ranges.values()), axis=1)
+    matched = score_and_pairs(problem, matrix_of(problem.family, centre))[1]
+    view = _view(problem, shown, matchlist, matched, np.column_stack(node.regions(shown)))
+    return view | {"size": node.size, "centreScore": node.centre_score, "alive": len(np.unique(matchlist[:, 0]))}
 
 
 def _view(problem: Problem, shown: Integers, listed: Integers, matched: Integers, discs: Floats) -> Data:
@@ -104,7 +108,7 @@ def _view(problem: Problem, shown: Integers, listed: Integers, matched: Integers
         "lengths": (ends - starts).tolist(),
         "partners": [j[start : min(end, start + most)].tolist() for start, end in zip(starts, ends, strict=True)],
         "hits": np.isin(shown, matched[:, 0]).astype(int).tolist(),
-        "regions": discs.round(2 - math.floor(math.log10(problem.quality.reach))).tolist(),
+        "regions": discs.round(2 - math.floor(math.log10(problem.quality.reach * problem.factors.min()))).tolist(),
     }
 
 
@@ -116,7 +120,7 @@ def _boxes(recording: Recording, wanted: set[int]) -> list[list[Any]]:
             kept |= {number, number ^ 1}  # halves are numbered 2k and 2k + 1
             number = boxes[number - 1].parent
     return [
-        [box.number, box.parent, box.widest, _finite(box.bound), box.fate.__name__, box.taken]
+        [box.number, box.parent, box.widest, box.bound, box.fate.__name__, box.taken]
         for box in (boxes[number - 1] for number in sorted(kept))
     ]
 
@@ -142,7 +146,3 @@ def _has_readable_labels(points: Points) -> bool:
 def _label(labels: Any) -> str:
     text = "/".join(map(str, np.ravel(labels).tolist()))
     return text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"
-
-
-def _finite(bound: float) -> float | None:
-    return bound if math.isfinite(bound) else None

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
+from rast_ref.explain.display import spread
 from rast_ref.explain.example import editable
 from rast_ref.explain.recording import Recording
-from rast_ref.explain.regions import spread
 from rast_ref.explain.story import MOST_POINTS, Data, story
 from rast_ref.files import pictures
 from rast_ref.files.atomic import writing

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from rast_ref import RST, Affine, Bounded, Gaussian, Points, explain
+from rast_ref.explain.example import FAMILY, REFERENCE, SCENE
 from rast_ref.search.trace import Queued
 
 DESKTOP, PHONE = {"width": 1366, "height": 768}, {"width": 320, "height": 740}
@@ -136,9 +137,9 @@ def test_the_text_agrees_with_the_drawing(show):
             assert colour_at(tab, *np.where(np.arange(2) == edge[1], edge[0], inside(number)).tolist()) == "orange"
             assert f"Its {tab.inner_text('#bound').replace(' ', ' is ')}," in text
             assert tab.inner_text("#bound") == f"bound {tab.locator('#lists td:nth-child(3)', has_text='✓').count()}"
-        if "Stop:" in text:
+        if "is taken from the queue" in text:  # boxes that can no longer win are still drawn as waiting
             queued = tab.locator("#queue td:first-child").all_inner_texts()
-            assert queued and {colour_at(tab, *inside(int(number))) for number in queued} == {"blue"}
+            assert all(colour_at(tab, *inside(int(number))) == "blue" for number in queued)
     assert halves == explain.demo().match.boxes - 1
     assert answer(tab)[2] == 3 and colour_at(tab, *answer(tab)[:2]) == "orange"
     assert tab.evaluate("plots.space.y(0) < plots.space.y(16) && plots.space.x(0) < plots.space.x(16)")
@@ -174,6 +175,20 @@ def test_a_student_can_drag_add_and_remove_points_and_change_the_tolerance(show)
     tab.click("#reset")
     tab.keyboard.press("End")
     assert answer(tab)[2] == 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_pages_own_search_tells_the_same_story_as_the_textbook_loop(show, data_of, seed):
+    rng = np.random.default_rng(seed)
+    scene, tolerance = Points(SCENE.xy + seed * rng.integers(-1, 2, (8, 2)), SCENE.labels), [1.5, 1.2, 2.3][seed]
+    expected = data_of(explain.page(explain.record(REFERENCE, scene, FAMILY, Bounded(tolerance))))
+    search = "([xy, tolerance]) => (edit((p) => Object.assign(p, {tolerance}, {scene: {...p.scene, xy}})), story)"
+    told = show(explain.demo()).evaluate(search, [scene.xy.tolist(), tolerance])
+    for number, view in told["views"].items():  # a recording's regions are rounded
+        assert np.allclose(view.pop("regions"), expected["views"][number].pop("regions"), atol=0.01)
+    for part in "frames", "boxes", "views", "history":
+        assert told[part] == expected[part]
+    assert all(told["result"][key] == expected["result"][key] for key in ("status", "score", "upperBound", "place"))
 
 
 def test_a_finger_drags_a_point_without_scrolling(show):

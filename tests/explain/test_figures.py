@@ -15,7 +15,7 @@ def test_the_explored_boxes_tile_the_first_one(tmp_path):
     leaves = figure.axes[0].collections[0].get_paths()
     assert len(leaves) == (recording.match.boxes + 1) // 2
     assert sum(np.ptp(leaf.vertices, axis=0).prod() for leaf in leaves) == pytest.approx(16 * 16)
-    assert figure.axes[0].lines[0].get_xydata()[0] == pytest.approx((11, 6))
+    assert figure.axes[0].lines[0].get_xydata()[0] == pytest.approx((10, 6))
     figures.save(figure, tmp_path / "figure.svg")
     assert "<svg" in (tmp_path / "figure.svg").read_text() and figure._repr_png_().startswith(b"\x89PNG")
 

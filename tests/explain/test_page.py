@@ -10,7 +10,6 @@ import pytest
 from rast_ref import RST, Bounded, Gaussian, Points, RastError, explain, match
 from rast_ref.explain import walkthrough
 from rast_ref.explain.example import REFERENCE, SCENE
-from rast_ref.explain.regions import regions
 from rast_ref.interfaces import matrix_of
 from rast_ref.points import transform
 from rast_ref.search.trace import Dropped, Queued, Started, Taken
@@ -36,17 +35,17 @@ def test_a_thinned_page_has_the_numbers_of_the_whole_search(problem, recording, 
     assert data["rounds"]["shown"] < data["rounds"]["all"] == sum(isinstance(event, Taken) for event in events)
     assert [data["result"][key] for key in ("score", "upperBound", "boxes")] == [8, found.upper_bound, found.boxes]
     frames = {(frame["kind"], frame["box"]): frame for frame in data["frames"]}
-    queue, boxes = set(), 0
+    queue, boxes = {}, 0
     for event in events:
         node = event.node
         boxes += isinstance(event, Started | Queued | Dropped)
         if isinstance(event, Started | Queued):
-            queue.add(node)
+            queue[node.number] = node
         elif isinstance(event, Taken):
-            queue.remove(node)
+            del queue[node.number]
         if frame := frames.pop((type(event).__name__, node.number), None):
             assert (frame["best"], frame["boxes"], frame["waiting"]) == (event.best, boxes, len(queue))
-            assert frame["head"] == [waiting.number for waiting in heapq.nsmallest(7, queue)]
+            assert frame["head"] == [waiting.number for waiting in heapq.nsmallest(7, queue.values())]
             assert frame["upperBound"] >= max(8, node.bound)
             view = data["views"][str(node.number)]
             assert view["lengths"] == np.bincount(node.matchlist[:, 0], minlength=10).tolist()
@@ -65,10 +64,13 @@ def test_regions_hold_every_landing_place_and_every_listed_partner(problem, reco
     rng, (reference, scene, *_) = np.random.default_rng(0), problem
     for each in recording.rounds[::10]:
         node = each.moments[-1].event.node
-        (centres, radii), (i, j) = regions(node, np.arange(10)), node.matchlist.T
+        (centres, radii), (i, j) = node.regions(np.arange(10)), node.matchlist.T
 
         def beyond(xy, rows, node=node, centres=centres, radii=radii):
-            return np.hypot(*np.maximum(abs(xy - centres[rows]) - node.box.half[:2], 0).T) - radii[rows]
+            return (
+                np.hypot(*np.maximum(abs(xy - centres[rows]) - (node.box.high - node.box.low)[:2] / 2, 0).T)
+                - radii[rows]
+            )
 
         for _ in range(20):
             matrix = matrix_of(RST(pivot=node.pivot), [rng.choice(ends) for ends in node.ranges.values()])

@@ -78,7 +78,7 @@ function drawScene(frame, chosen) {
     const [x, y, radius] = view.regions[k], strength = view.lengths[k] ? 1 : 0.45;
     const [xs, ys] = [[x - half[0], x + half[0]], [y - half[1], y + half[1]]];
     plot.box(xs, ys, { fill: colour(k, strength * tint), stroke: colour(k, 0.35 * strength) }, { radius });
-    plot.box(xs, ys, { stroke: colour(k, strength), dash: [4, 3] }, { radius: radius + story.reach });
+    plot.box(xs, ys, { stroke: colour(k, strength), dash: [4, 3] }, { radius: radius + story.reach * (story.factors?.[k] ?? 1) });
   }
   for (const k of drawn) for (const row of view.partners[k]) plot.dot(story.scene.xy[row], 5, { fill: colour(k), stroke: "white" });
   for (const k of drawn) plot.cross(view.regions[k], colour(k));

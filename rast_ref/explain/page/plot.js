@@ -2,7 +2,7 @@
 
 const byId = (id) => document.getElementById(id);
 const whole = (count) => count.toLocaleString("en");
-const score = (value) => (value === null ? "none" : Number.isInteger(value) ? whole(value) : value.toLocaleString("en", { maximumSignificantDigits: 5 }));
+const score = (value) => (Number.isInteger(value) ? whole(value) : value.toLocaleString("en", { maximumSignificantDigits: 5 }));
 const [INK, BLUE, ORANGE, GREY] = ["#1c2430", "#1f5fa8", "#c85400", "#7d8794"];
 
 // Write a value with enough digits to tell it from one that is `width` away.

@@ -22,7 +22,7 @@ function load(next) {
     if (above) above.firstHalf ??= number;
     boxes.set(number, { number, parent, widest, bound, fate, taken, ends });
   }
-  byBound = [...boxes.values()].sort((a, b) => (a.bound ?? -1) - (b.bound ?? -1));
+  byBound = [...boxes.values()].sort((a, b) => a.bound - b.bound);
   freeSides = story.ends.flatMap(([low, high], side) => (low < high ? [side] : []));
 }
 

@@ -35,7 +35,6 @@ function halfText(box) {
 }
 
 function boundText(box) {
-  if (box.bound === null) return "It lies outside the limits on the translation.";
   const { alive, lengths } = story.views[box.number], { count } = story.reference, bound = `Its bound is ${score(box.bound)}`;
   const names = story.shown.filter((_, k) => lengths[k]).map((row) => pointName("reference", row));
   const some = alive === 0 ? "no reference point" : count <= 6 ? listed(names) : counted(alive, "reference point");
@@ -70,7 +69,6 @@ function splitText(box, frame) {
 }
 
 function droppedText(box, frame) {
-  if (box.bound === null) return `${halfText(box)} ${boundText(box)} It is dropped.`;
   const fate = frame.improved && frame.best >= story.minScore
     ? `That ${noun()} is kept. It meets the bound, so the box holds nothing better and can be dropped.`
     : `The box ${hopelessText(box.bound, frame)}, so it is dropped.`;
@@ -122,7 +120,8 @@ function writeIntroduction() {
   say("problem", `The reference is a pattern of ${counted(reference.count, "point")}. The scene has ${counted(scene.count, "point")}, and may hold some of the pattern, ` +
     `moved by an unknown ${one}${onlyShifts() ? ": tx to the right and ty down" : ` (${names})`}. Which ${one} puts the most reference points on scene points? ` +
     "There are infinitely many to try, so RAST rules out whole ranges of them at once. Press Play, or step with the arrow keys. " + (page.overlay ? "" : page.note));
-  say("about-score", `Move the reference by one ${one}. A point matches if it lands within the tolerance, ${reach}, of a partner: ${partners}. ` +
+  say("about-score", `Move the reference by one ${one}. A point matches if it lands within the tolerance, ${reach}${story.factors ? " times its own factor" : ""}, of a partner: ${partners}` +
+    `${story.hasDirections ? ", if their directions also agree" : ""}. ` +
     (story.isCounting ? `The score is the number of points that match${story.isDistinct ? ", or of their partners if those are fewer" : ""}.` : "The score adds up the matches, each by its weight and its nearness."));
   say("about-box", `A range for each of ${names}: a whole set of ${one}s. Under them, each reference point can land anywhere in a region of the scene.`);
   say("about-bound", `${story.isCounting ? "The number of" : "The most that could be scored by the"} reference points that have a partner within the tolerance of their region. ` +
@@ -135,7 +134,7 @@ function writeIntroduction() {
   byId("aside").hidden = !byBound.some((box) => box.fate === "SetAside");
   byId("axes").hidden = onlyShifts();
   say("projection", (freeSides.length > 2 ? "Boxes that differ only in another parameter lie on top of each other. " : "") +
-    (story.pivot ? `Turning and scaling are about the reference's point ${coordinates(story.pivot)}.` : ""));
+    (!onlyShifts() ? `Turning and scaling are about the reference's point ${coordinates(story.pivot)}.` : ""));
   say("caption", `The reference (outlined), moved by the best match that the search below found, and blended into the scene. ${page.note}`);
 }
 
