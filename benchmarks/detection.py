@@ -1,8 +1,9 @@
-"""Measure the detector's costs on the Caltech training images, for docs/detection.md and docs/features.md.
+"""Measure the detector's costs on the Caltech training images, for docs/detection.md.
 
     python benchmarks/detection.py DATA features|training|workers|memory
 
-DATA is as for benchmarks/caltech.py. Each measurement takes a few minutes; `workers` needs two idle cores.
+DATA holds airplanes/, faces/, motorbikes/ and background/, each with train/.
+Each measurement takes a few minutes; `workers` needs two idle cores.
 """
 
 import argparse

@@ -16,10 +16,8 @@ from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 
 from rast_ref import RST
-from rast_ref.detection import PAPER, POOLED, Pooled, evaluate, train
-from rast_ref.detection.model import spread
-from rast_ref.detection.roc import Roc
-from rast_ref.detection.scorer import describe
+from rast_ref.detection import PAPER, POOLED, Pooled, Roc, evaluate, train
+from rast_ref.detection.references import spread
 from rast_ref.features.grid import GradientGrid
 from rast_ref.features.patches import Patches
 from rast_ref.files.folders import list_images
@@ -49,9 +47,9 @@ class GridAndSalient:
 
 def task_of(data, name):
     classes = [list_images(data / folder / "train") for folder in (name, "background")]
-    training = [[files[k] for k in spread(len(files), TRAINING)] for files in classes]
+    training = [spread(files, TRAINING) for files in classes]
     rest = [[file for file in files if file not in used] for files, used in zip(classes, training, strict=True)]
-    scored = [[files[k] for k in spread(len(files), SCORED)] for files in rest]
+    scored = [spread(files, SCORED) for files in rest]
     return Task(tuple(map(tuple, training)), tuple(map(tuple, scored)))
 
 
@@ -75,21 +73,12 @@ def with_template(task, **changes):
 
 
 def equal_weights(task):
-    return with_template(task, weights=np.ones(len(base(task)[0].template.keys)))
-
-
-def less_chance(task):
-    """Take away half of what the template scores once its places are shuffled."""
-    template = base(task)[0].template
-    places = len(template.layout.places)
-    label, place = np.divmod(template.keys, places)
-    shuffled = label * places + np.random.default_rng(0).permutation(places)[place]
-    return base(task)[1] - with_template(task, keys=shuffled) / 2
+    return with_template(task, weights=np.ones(len(base(task)[0].template.keys)), chance=None)
 
 
 def bags(task, classes):
     model = base(task)[0]
-    labels = [describe(read_grey(file), BASE, model.codebook).points.labels for files in classes for file in files]
+    labels = [BASE.describe(read_grey(file), model.codebook)[2].labels for files in classes for file in files]
     return np.sqrt([np.bincount(each.ravel(), minlength=BASE.quantizer.clusters) / each.size for each in labels])
 
 
@@ -130,7 +119,7 @@ ROWS = {
     "one label for a patch": changed(quantizer=replace(BASE.quantizer, labels_per_descriptor=1)),
     "three labels for a patch": changed(quantizer=replace(BASE.quantizer, labels_per_descriptor=3)),
     "salient patches beside the grid": changed(feature=GridAndSalient()),
-    "scores normalised for chance": less_chance,
+    "no penalty for the poses of a level": lambda task: with_template(task, chance=None),
     "mirror images too": changed(decision=replace(BASE.decision, mirror=True)),
     "turns of up to 10 degrees": changed(family=RST(angle=(-np.pi / 18, np.pi / 18), scale=1)),
     "three templates that cover the objects: the best": lambda task: three_templates(task)[1].max(axis=1),

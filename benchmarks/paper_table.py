@@ -17,8 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from rast_ref import match
-from rast_ref.detection import PAPER
-from rast_ref.detection.roc import Roc
+from rast_ref.detection import PAPER, Roc
 from rast_ref.files.atomic import writing
 from rast_ref.files.folders import list_images
 from rast_ref.files.images import read_grey

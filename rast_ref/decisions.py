@@ -23,6 +23,7 @@ class BestHalf:
 
     share: float = 0.5
     name: ClassVar[str] = "mean-of-best"
+    area: ClassVar[None] = None  # the feature chooses the size of its working image
 
     def __post_init__(self) -> None:
         require_share("share", self.share, zero=False)

@@ -108,7 +108,7 @@ class _Pool(NamedTuple):
 
 
 def _on_pool(opening: AbstractContextManager[_Pool], function: object, items: Iterator[Any]) -> Iterator[Any]:
-    import cloudpickle  # type: ignore[import-untyped]
+    import cloudpickle
 
     pickled = cloudpickle.dumps(function)
     with opening as pool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rast_ref.decisions import BestHalf, Decision, Pooled
+from rast_ref.decisions import BestHalf, Decision
 from rast_ref.errors import RastError
 from rast_ref.families import RST
 from rast_ref.features.patches import Patches
@@ -37,9 +37,15 @@ class Preset:
 
     def extract(self, image: Floats) -> Features:
         """Describe a whole image. For a template it is first rescaled to the template's area."""
-        if isinstance(self.decision, Pooled):
-            return extract_rescaled(self.feature.extract, image, math.sqrt(image.size / self.decision.area))
+        if area := self.decision.area:
+            return extract_rescaled(self.feature.extract, image, math.sqrt(image.size / area))
         return self.feature.extract(image)
+
+    def describe(self, image: Floats, codebook: Codebook) -> tuple[Features, "Frame", Points]:
+        """Give an image's features, its working frame, and its labelled points in that frame."""
+        features = self.extract(image)
+        frame = Frame.of(image, features)
+        return features, frame, labelled_points(features, frame, self.quantizer, codebook)
 
 
 PAPER = Preset(
@@ -92,7 +98,7 @@ def labelled_points(features: Features, frame: Frame, quantizer: Quantizer, code
     """Give one point in the working frame for each feature, in order. Its (k,) labels join a word with its group."""
     words = quantizer.labels(codebook, features.descriptors)
     labels = features.group.astype(np.int64)[:, None] * WORDS + words
-    return Points((features.xy - frame.centre) / frame.pixel_size, labels)
+    return Points((features.xy - frame.centre) / frame.pixel_size, labels, angles=features.angle)
 
 
 def groups_and_words(labels: Integers) -> tuple[Integers, Integers]:
@@ -100,11 +106,18 @@ def groups_and_words(labels: Integers) -> tuple[Integers, Integers]:
     return labels // WORDS, labels % WORDS
 
 
-def feature_set(points: Points, frame: Frame, groups: int, descriptors: Floats | None) -> FeatureSet:
-    """Give labelled points as a matcher takes them: from the frame's corner, with the best (word, group) from 0 up."""
+def feature_set(
+    points: Points, frame: Frame, groups: int, descriptors: Floats | None, scales: Floats | None = None
+) -> FeatureSet:
+    """Give labelled points as a matcher takes them: from the frame's corner, with the best (word, group) from 0 up.
+
+    `scales` are the features' own, in the image's pixels.
+    """
     size = frame.width / frame.pixel_size, frame.height / frame.pixel_size
     group, word = groups_and_words(np.asarray(points.labels)[:, 0])
-    return FeatureSet(points.xy + np.divide(size, 2), size, descriptors, word * groups + np.minimum(group, groups - 1))
+    labels = word * groups + np.minimum(group, groups - 1)
+    scales = None if scales is None else scales / frame.pixel_size
+    return FeatureSet(points.xy + np.divide(size, 2), size, descriptors, labels, points.angles, scales)
 
 
 def matrix_in_pixels(matrix: Floats, reference: Frame, scene: Frame) -> Floats:

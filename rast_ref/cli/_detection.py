@@ -1,12 +1,10 @@
 """What `train`, `detect` and `evaluate` share: options, progress and messages."""
 
 import json
+import logging
 import os
-import sys
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,8 +17,6 @@ from rast_ref.errors import RastError
 if TYPE_CHECKING:
     from rast_ref.detection import Run, Unreadable
     from rast_ref.registry import Registry
-
-LOG_SECONDS = 10
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `rast-ref train` wrote.")]
 Objects = Annotated[list[str], typer.Option(metavar="DIR", help="Images that show the object. May be repeated.")]
@@ -63,28 +59,23 @@ def build_plugins(
 def running(jobs: int | None, scheduler: str | None, state: Path | None) -> Iterator["Run"]:
     """Give a Run that can resume, and that shows its progress on standard error."""
     from rast_ref.detection import Run
+    from rast_ref.jobs import ProgressLine, log
 
-    progress = _Progress()
+    class Messages(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            progress.clear()
+            warn(record.getMessage())
+
+    log.setLevel(logging.INFO)
+    log.addHandler(messages := Messages())
     try:
-        yield Run(jobs, scheduler, state or _cache(), keep_state=state is not None, progress=progress)
+        with ProgressLine() as progress:
+            yield Run(jobs, scheduler, state or _cache(), keep_state=state is not None, progress=progress)
     except KeyboardInterrupt:
-        progress.clear()
         warn("interrupted: run the same command to resume")
         raise typer.Exit(130) from None
     finally:
-        progress.clear()
-
-
-def require_writable(path: Path, is_picture: bool = False) -> None:
-    """Refuse an output that cannot be written, before the long work that leads to it."""
-    from rast_ref.files.images import is_image
-
-    if path.is_file() and not os.access(path, os.W_OK):
-        raise RastError(f"cannot write {path}: it is read-only; give another name")
-    if path.is_file() and is_image(path) and not is_picture:
-        raise RastError(f"cannot write {path}: that is a picture, which would be lost; give another name")
-    if path.is_dir() or not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-        raise RastError(f"cannot write {path}: give a file name in a folder that exists and that you can write to")
+        log.removeHandler(messages)
 
 
 def report_unreadable(unreadable: Iterable["Unreadable"]) -> None:
@@ -108,33 +99,3 @@ def _cache() -> Path | None:
             return folder
     warn(f"cannot write to {folder}, so this run cannot resume if it is killed: give --state DIR")
     return None
-
-
-class _Progress:
-    """One line that is rewritten on a terminal; in a log, a line every few seconds."""
-
-    def __init__(self) -> None:
-        self.stage, self.first, self.started = "", 0, 0.0
-        self.shown, self.width = time.monotonic(), 0
-
-    def __call__(self, stage: str, done: int, total: int) -> None:
-        now = time.monotonic()
-        if stage != self.stage:
-            self.stage, self.first, self.started = stage, done, now
-            if done:
-                self.clear()
-                warn(f"resuming: {done} of {total} images were already matched")
-        line = f"{stage}: {done}/{total}"
-        if self.first < done < total:
-            line += f", {timedelta(seconds=round((now - self.started) * (total - done) / (done - self.first)))} left"
-        if sys.stderr.isatty():
-            print(f"\r{line:{self.width}}", end="", file=sys.stderr, flush=True)
-            self.width = len(line)
-        elif now - self.shown >= LOG_SECONDS:
-            print(line, file=sys.stderr)
-            self.shown = now
-
-    def clear(self) -> None:
-        if self.width:
-            print(f"\r{'':{self.width}}\r", end="", file=sys.stderr, flush=True)
-            self.width = 0

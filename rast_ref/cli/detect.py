@@ -1,14 +1,16 @@
 """`rast-ref detect`: say whether each image shows a model's object, and where."""
 
 import itertools
+import unicodedata
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rast_ref.cli import _detection as shared
+from rast_ref.cli._outputs import make_room
 from rast_ref.cli._shared import AsJson, load_registry
-from rast_ref.errors import RastError, printable
+from rast_ref.errors import printable
 
 if TYPE_CHECKING:
     from rast_ref.detection import Detection
@@ -35,18 +37,22 @@ def detect(
     Exits with 0 if any image shows it, 1 if none does, and 2 if an image could not be read.
     """
     from rast_ref import detection
+    from rast_ref.files.pictures import save
 
     model = detection.load_model(model_path, load_registry()).with_references(references)
-    if figures:
-        _make_folder(figures)
+    figure_of = _figure_paths(images, figures) if figures else {}
+    make_room(figure_of.values(), [model_path, *images])
     rows: list[dict[str, Any]] = []
-    unreadable, drawn = [], set[str]()
+    unreadable = []
     with shared.running(jobs, scheduler, state) as run:
         for result in detection.detect(model, images, top=top, threshold=threshold, run=run):
             if isinstance(result, detection.Unreadable):
                 unreadable.append(result)
-            else:
-                rows.append(_row(result) | ({"figure": _draw(result, figures, drawn)} if figures else {}))
+                continue
+            rows.append(_row(result))
+            if path := figure_of.get(result.name):
+                save(detection.figure(result), path)
+                rows[-1]["figure"] = str(path)
     threshold = model.threshold if threshold is None else threshold
     if as_json:
         lost = [vars(each) for each in unreadable]
@@ -94,21 +100,16 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
         print("  ".join(map(str.ljust, cells, widths)).rstrip())
 
 
-def _make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise RastError(f"cannot make the folder {folder}: {error.strerror}; give another for --figures") from error
+def _figure_paths(images: list[str], folder: Path) -> dict[str, Path]:
+    """Give each image NAME.match.png. Images of one name, from different folders, get a number."""
+    from rast_ref.files.folders import list_images
 
-
-def _draw(result: "Detection", folder: Path, drawn: set[str]) -> str:
-    """Write NAME.match.png. Images of one name, from different folders, get a number."""
-    from rast_ref.detection import figure
-    from rast_ref.files.pictures import save
-
-    stem = Path(result.name).stem
-    names = (f"{stem}{f'-{number}' if number > 1 else ''}.match.png" for number in itertools.count(1))
-    name = next(name for name in names if name.casefold() not in drawn)
-    drawn.add(name.casefold())
-    save(figure(result), folder / name)
-    return str(folder / name)
+    paths, taken = dict[str, Path](), set[str]()
+    for given in images:
+        for image in map(str, list_images(given)) if given and Path(given).is_dir() else [given]:
+            stem = unicodedata.normalize("NFC", Path(image).stem)
+            names = (f"{stem}{f'-{number}' if number > 1 else ''}.match.png" for number in itertools.count(1))
+            if image not in paths:
+                paths[image] = folder / next(name for name in names if name.casefold() not in taken)
+                taken.add(paths[image].name.casefold())
+    return paths

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rast_ref.cli import _detection as shared
+from rast_ref.cli._outputs import make_room
 from rast_ref.cli._shared import AsJson, Settings, load_registry
 from rast_ref.errors import printable
 
@@ -35,11 +36,10 @@ def evaluate(
 ) -> None:
     """Give a model's equal error rate, its ROC curve and its worst mistakes."""
     from rast_ref import detection
-    from rast_ref.detection.evaluating import check_plot
 
     if plot:
-        check_plot(plot)
-        shared.require_writable(plot, is_picture=True)
+        detection.check_plot(plot)
+    make_room([plot], [model_path, *objects, *background])
     registry = load_registry()
     trained = detection.load_model(model_path, registry).with_references(references)
     plugins = shared.build_plugins(registry, {"matcher": trained.matcher}, {"matcher": matcher}, settings)
@@ -51,7 +51,7 @@ def evaluate(
     summary["references"] = len(model.references)
     shared.report_unreadable(result.unreadable)
     if result.seen_in_training:
-        effect = "their scores are too good" if model.finder() else "each was scored without itself"
+        effect = "each was scored without itself" if model.detector.leaves_one_out else "their scores are too good"
         shared.warn(f"{result.seen_in_training} images are also references; {effect}")
     if plot:
         detection.plot_roc(result.roc, plot)

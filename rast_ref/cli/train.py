@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from rast_ref.cli import _detection as shared
+from rast_ref.cli._outputs import make_room
 from rast_ref.cli._shared import AsJson, Settings, load_registry
 from rast_ref.errors import RastError, printable
 
@@ -22,6 +23,10 @@ def train(
     background: shared.Background,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")],
     preset: Annotated[str, typer.Option(metavar="NAME", help="The method to start from: pooled or paper.")] = "pooled",
+    false_alarms: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="The share of backgrounds that may pass. By default 0.05 or less."),
+    ] = None,
     feature: Name = None,
     quantizer: Name = None,
     family: Name = None,
@@ -36,22 +41,32 @@ def train(
 ) -> None:
     """Learn to detect an object from images that show it, and images that do not."""
     from rast_ref import detection, pipeline
+    from rast_ref.files.images import is_image
 
     sets_search = any(setting.strip().startswith(("family.", "quality.")) for setting in settings or [])
     if matcher and (family or quality or sets_search):
         raise RastError("a matcher takes no family or quality: give its own options, as --set matcher.OPTION=VALUE")
-    shared.require_writable(output)
+    if output.is_file() and is_image(output):
+        raise RastError(f"cannot write {output}: that is a picture, which would be lost; give another name")
+    make_room([output], [*objects, *background])
     registry = load_registry()
     names = {"feature": feature, "quantizer": quantizer, "family": family, "quality": quality, "matcher": matcher}
     plugins = shared.build_plugins(registry, vars(pipeline.preset(preset, pooled=detection.POOLED)), names, settings)
     compare = plugins.pop("matcher", None)
     with shared.running(jobs, scheduler, state) as run:
         trained = detection.train(
-            objects, background, preset=pipeline.Preset(**plugins), matcher=compare, references=references, run=run
+            objects,
+            background,
+            preset=pipeline.Preset(**plugins),
+            matcher=compare,
+            references=references,
+            false_alarms=false_alarms,
+            run=run,
         )
     detection.save_model(trained.model, output, registry)
     shared.report_unreadable(trained.unreadable)
     model, rate = trained.model, trained.roc.equal_error_rate
+    wanted = false_alarms or detection.FALSE_ALARMS
     if as_json:
         shared.print_json(
             {
@@ -60,6 +75,8 @@ def train(
                 "background": trained.background,
                 "references": len(model.references),
                 "threshold": model.threshold,
+                "false_alarms": wanted,
+                "expected_misses": trained.misses,
                 "training_equal_error_rate": rate,
                 "unreadable": [dataclasses.asdict(each) for each in trained.unreadable],
             }
@@ -68,4 +85,5 @@ def train(
     print(f"images      {trained.objects} objects, {trained.background} background, {len(trained.unreadable)} left out")
     print(f"references  {len(model.references)}")
     print(f"threshold   {model.threshold:.4g} (equal error rate on training images: {rate:.1%})")
+    print(f"expect      {trained.misses:.1%} of objects missed, and up to {100 * wanted:g}% of backgrounds accepted")
     print(f"model       {printable(str(output))}")

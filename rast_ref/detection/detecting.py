@@ -2,41 +2,23 @@
 
 import html
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from numbers import Real
-from typing import cast
 
 import numpy as np
 from PIL import Image
 
-from rast_ref.detection.finder import Box, Sightings, moved_box
-from rast_ref.detection.model import Model, Reference
-from rast_ref.detection.per_image import map_images
-from rast_ref.detection.running import Run, Store
-from rast_ref.detection.scorer import describe, search
-from rast_ref.detection.scoring import Scores, score_images
+from rast_ref.detection.interface import Location, Outcome
+from rast_ref.detection.model import Model
+from rast_ref.detection.references import Reference
+from rast_ref.detection.running import Job, Run
 from rast_ref.detection.sources import Images, Source, Unreadable, list_sources
-from rast_ref.detection.template import Seen
 from rast_ref.errors import RastError
 from rast_ref.files.images import ImageSource, read_grey
 from rast_ref.files.pictures import triple, warp
 from rast_ref.options import require_whole
 from rast_ref.pipeline import Frame, matrix_in_pixels
-from rast_ref.points import Floats, transform
-
-Ranked = tuple[tuple[Reference, float], ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Location:
-    """Where an object lies, in the pixels of the image and of the reference as it was given to `train`."""
-
-    score: float
-    box: Box  # left, top, right and bottom, cut to the image
-    reference: Reference  # the one most like this object
-    matrix: Floats  # 3x3, reference to image
-    points: Floats  # (k, 2) the image's matched points
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +27,7 @@ class Detection:
     found: bool  # whether the score is above the threshold
     score: float
     threshold: float
-    references: Ranked  # the best first, each with its own score
+    references: tuple[tuple[Reference, float], ...]  # the best first, each with its own score
     location: Location | None  # of the best match, even if not found; None when no point matches
     instances: tuple[Location, ...]  # every match above the threshold, the best first
     unproved: int  # searches that ended without proving their optimum
@@ -74,24 +56,14 @@ def detect(
     `threshold` replaces the model's. Paths that cannot be opened come first, and the rest are in order.
     """
     require_whole("top", top, 1)
-    if threshold is not None:
-        if not (isinstance(threshold, Real) and math.isfinite(threshold)):
-            raise RastError(f"threshold is {threshold!r}: give a finite number")
-        model = replace(model, threshold=float(threshold))
-    sources, unreadable = list_sources(images, "images")
+    if threshold is not None and not (isinstance(threshold, Real) and math.isfinite(threshold)):
+        raise RastError(f"threshold is {threshold!r}: give a finite number")
+    threshold = model.threshold if threshold is None else float(threshold)
+    (sources, unreadable), job = list_sources(images, "images"), Job(run)
     yield from unreadable
-    run = run or Run()
-    store = Store(run)
-    if finder := model.finder(model.threshold):
-        for source, arrays in zip(
-            sources, map_images(dict.fromkeys(sources, finder), "Matching", run, store), strict=True
-        ):
-            yield arrays if isinstance(arrays, Unreadable) else _by_template(model, source, Sightings.of(arrays), top)
-    else:
-        results = score_images(model, sources, lambda _: np.arange(len(model.references)), run, store, ranked=True)
-        for source, scores in zip(sources, results, strict=True):
-            yield scores if isinstance(scores, Unreadable) else _by_references(model, source, scores, top)
-    store.finish()
+    for source, outcome in zip(sources, model.detector.locate(sources, threshold, job), strict=True):
+        yield outcome if isinstance(outcome, Unreadable) else _detection(model, source, outcome, threshold, top)
+    job.finish()
 
 
 def figure(detection: Detection) -> Image.Image:
@@ -114,39 +86,16 @@ def figure(detection: Detection) -> Image.Image:
     return triple(picture, image, matrix, points[spaced], boxes)
 
 
-def _by_template(model: Model, source: Source, sightings: Sightings, top: int) -> Detection:
-    """The references are ranked by how much of its window each shares with the match."""
-    places = [cast(Seen, reference.seen) for reference in model.references]
-    likeness = [[sighting.likeness(place) for place in places] for sighting in sightings.found]
-    locations = []
-    for sighting, k in zip(sightings.found, map(np.argmax, likeness), strict=True):
-        matrix = sighting.pose @ np.linalg.inv(places[k].pose)
-        locations.append(Location(sighting.score, sighting.box, model.references[k], matrix, sighting.points))
-    ranked = _ranked(model, likeness[0] if likeness else [0.0] * len(places), top)
-    return _detection(model, source, sightings.score, ranked, locations, sightings.unproved)
-
-
-def _by_references(model: Model, source: Source, scores: Scores, top: int) -> Detection:
-    """The object is where its best reference fits."""
-    ranked, score = _ranked(model, scores.reached.tolist(), top), model.best_half.score(scores.reached)
-    reference, scene = ranked[0][0], describe(read_grey(source.image), model.preset, model.codebook)
-    found, locations = search(model.preset, reference.points, scene.points), []
-    if found.matrix is not None and len(found.pairs):
-        matrix = matrix_in_pixels(found.matrix, reference.frame, scene.frame)
-        whole = np.array([(0.0, 0.0), (reference.frame.width - 1, reference.frame.height - 1)])
-        box = moved_box(matrix, whole, (scene.frame.height, scene.frame.width))
-        points = transform(scene.frame.to_pixels, np.unique(scene.points.xy[found.pairs[:, 1]], axis=0))
-        locations.append(Location(score, box, reference, matrix, points))
-    return _detection(model, source, score, ranked, locations, scores.unproved)
-
-
-def _ranked(model: Model, scores: Sequence[float], top: int) -> Ranked:
-    return tuple(sorted(zip(model.references, scores, strict=True), key=lambda pair: -pair[1])[:top])
-
-
-def _detection(
-    model: Model, source: Source, score: float, ranked: Ranked, locations: list[Location], unproved: int
-) -> Detection:
-    threshold, best = model.threshold, locations[0] if locations else None
-    instances = tuple(location for location in locations if location.score > threshold)
-    return Detection(source.name, score > threshold, score, threshold, ranked, best, instances, unproved, source.image)
+def _detection(model: Model, source: Source, outcome: Outcome, threshold: float, top: int) -> Detection:
+    ranked = sorted(zip(model.references, outcome.similarities, strict=True), key=lambda pair: -pair[1])
+    return Detection(
+        name=source.name,
+        found=outcome.score > threshold,
+        score=outcome.score,
+        threshold=threshold,
+        references=tuple(ranked[:top]),
+        location=next(iter(outcome.locations), None),
+        instances=tuple(location for location in outcome.locations if location.score > threshold),
+        unproved=outcome.unproved,
+        image=source.image,
+    )

@@ -1,18 +1,14 @@
 """Measure a model on images whose class is known."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
-from rast_ref.detection.finder import Sightings
 from rast_ref.detection.model import Model
-from rast_ref.detection.per_image import map_images
 from rast_ref.detection.roc import Roc
-from rast_ref.detection.running import Run, Store
-from rast_ref.detection.scoring import others, score_images
-from rast_ref.detection.sources import Images, Source, Unreadable, list_classes, require_some
+from rast_ref.detection.running import Job, Run
+from rast_ref.detection.sources import Images, Unreadable, list_classes, require_some
 from rast_ref.errors import RastError, import_extra
 from rast_ref.files.atomic import writing
 
@@ -51,43 +47,20 @@ class Evaluation:
 
 def evaluate(model: Model, objects: Images, background: Images, *, run: Run | None = None) -> Evaluation:
     """Score images of both classes. One that cannot be read is listed, and counts for neither."""
-    run = run or Run()
-    store = Store(run)
-    with_object, without, unreadable = list_classes(objects, background)
-    sources, digests = with_object + without, {reference.digest for reference in model.references}
-    seen = [source for source in sources if source.digest in digests]
-    if seen and len(digests) == 1 and not model.finder():
-        raise RastError(f"{seen[0].name} is itself the only reference: use more references, or other images")
-    images, searches, unproved = [], 0, 0
-    for number, result in enumerate(_results(model, sources, run, store)):
-        if isinstance(result, Unreadable):
-            unreadable.append(result)
+    (with_object, without, unreadable), job = list_classes(objects, background), Job(run)
+    sources, images, searches, unproved = with_object + without, [], 0, 0
+    for number, outcome in enumerate(model.detector.score(sources, job)):
+        if isinstance(outcome, Unreadable):
+            unreadable.append(outcome)
         else:
-            images.append(Scored(sources[number].name, number < len(with_object), result[0]))
-            searches, unproved = searches + result[1], unproved + result[2]
+            images.append(Scored(sources[number].name, number < len(with_object), outcome.score))
+            searches, unproved = searches + outcome.searches, unproved + outcome.unproved
     require_some(sum(each.is_object for each in images), "object", unreadable)
     require_some(sum(not each.is_object for each in images), "background", unreadable)
-    store.finish()
-    return Evaluation(tuple(images), tuple(unreadable), searches, unproved, len(seen))
-
-
-def _results(
-    model: Model, sources: list[Source], run: Run, store: Store
-) -> Iterator[tuple[float, int, int] | Unreadable]:
-    """Give each image's score, its number of searches, and how many of those are unproved."""
-    if finder := model.finder():
-        for arrays in map_images(dict.fromkeys(sources, finder), "Matching", run, store):
-            if isinstance(arrays, Unreadable):
-                yield arrays
-            else:
-                found = Sightings.of(arrays)
-                yield found.score, found.searches, found.unproved
-    else:
-        for scores in score_images(model, sources, partial(others, model), run, store):
-            if isinstance(scores, Unreadable):
-                yield scores
-            else:
-                yield model.best_half.score(scores.reached), len(scores.reached), scores.unproved
+    job.finish()
+    digests = {reference.digest for reference in model.references}
+    seen = sum(source.digest in digests for source in sources)
+    return Evaluation(tuple(images), tuple(unreadable), searches, unproved, seen)
 
 
 def check_plot(path: str | os.PathLike[str]) -> None:

@@ -13,16 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rast_ref.decisions import RULES, Pooled
-from rast_ref.detection.model import Model, Reference
+from rast_ref.detection.calibration import Chance
+from rast_ref.detection.model import Model
+from rast_ref.detection.references import Placement, Reference
 from rast_ref.detection.running import DAMAGE
-from rast_ref.detection.template import MOST_PLACES, Layout, Seen, Template
+from rast_ref.detection.template import MOST_PLACES, Layout, Template
 from rast_ref.errors import RastError
 from rast_ref.files.atomic import writing
+from rast_ref.options import LARGEST
 from rast_ref.pipeline import Frame, Preset
 from rast_ref.points import Integers, Points
 from rast_ref.registry import Registry
 
-FORMAT, VERSION = "rast-ref model", 1
+FORMAT, VERSION = "rast-ref model", 2  # format 1 has no "chance"
 MOST_BYTES = 8 * 2**30  # unpacked; some 50,000 references
 PRESET_KINDS = ("feature", "quantizer", "family", "quality")
 Lengths = TypeVar("Lengths", Frame, Layout)
@@ -49,11 +52,12 @@ def save_model(model: Model, path: str | os.PathLike[str], registry: Registry | 
         raise RastError(f"cannot write {path}: {pickled[0]} holds Python objects; a quantizer must give plain arrays")
     if template:
         header["template"] = dataclasses.asdict(template.layout)
+        header |= {"chance": dataclasses.asdict(template.chance)} if template.chance else {}
         arrays |= {f"template/{name}": getattr(template, name) for name in ("keys", "weights", "box")}
     arrays["header"] = np.frombuffer(json.dumps(header, default=lambda value: value.tolist()).encode(), np.uint8)
     for number, reference in enumerate(model.references):
-        parts = vars(reference.points) | {"png": np.frombuffer(reference.png, np.uint8)}
-        parts |= {"pose": reference.seen.pose, "window": reference.seen.window} if reference.seen else {}
+        parts = vars(reference.points) | {"png": np.frombuffer(reference.png, np.uint8), "scales": reference.scales}
+        parts |= vars(reference.placement) if reference.placement else {}
         arrays |= {f"references/{number}/{name}": array for name, array in parts.items() if array is not None}
     with writing(path) as file:
         np.savez_compressed(file, **arrays)
@@ -102,7 +106,7 @@ def _model(header: Any, arrays: Mapping[str, NDArray[Any]], registry: Registry) 
         raise RastError(f"this release has no decision rule '{rule}': upgrade rast-ref")
     preset = Preset(**{kind: plugins[kind] for kind in PRESET_KINDS}, decision=RULES[rule](**stored))
     is_pooled = "template" in header or (rule == Pooled.name and "matcher" not in plugins)
-    template = _template(header["template"], arrays, preset) if is_pooled else None
+    template = _template(header, arrays) if is_pooled else None
     entries = enumerate(header["references"])
     references = tuple(_reference(entry, arrays, f"references/{number}/", is_pooled) for number, entry in entries)
     if not (references and math.isfinite(threshold)):
@@ -113,26 +117,30 @@ def _model(header: Any, arrays: Mapping[str, NDArray[Any]], registry: Registry) 
     return Model(preset, codebook, references, threshold, int(header["groups"]), plugins.get("matcher"), template)
 
 
-def _template(entry: Any, arrays: Mapping[str, NDArray[Any]], preset: Preset) -> Template:
-    layout, rule = _positive(Layout(**entry)), preset.decision
+def _template(header: Any, arrays: Mapping[str, NDArray[Any]]) -> Template:
+    layout, chance = _positive(Layout(**header["template"])), Chance(**header["chance"]) if "chance" in header else None
     across, down = (max(1, side / layout.spacing) for side in (layout.width, layout.height))
-    if not isinstance(rule, Pooled) or across * down > 100 * MOST_PLACES:
+    if header["decision"]["rule"] != Pooled.name or across * down > 100 * MOST_PLACES:
         raise ValueError(layout)
-    template = Template(
-        layout, _keys(arrays["template/keys"]), arrays["template/weights"], Points(arrays["template/box"]).xy
-    )
-    if len(template.box) != 2 or not np.asarray(template.points.weights).all():
+    if chance and not (abs(chance.location) < LARGEST and 1 / LARGEST < chance.scale < LARGEST):
+        raise ValueError(chance)
+    keys, box = _keys(arrays["template/keys"]), Points(arrays["template/box"]).xy
+    template = Template(layout, keys, arrays["template/weights"], box, chance)
+    if len(box) != 2 or not np.asarray(template.points.weights).all():
         raise ValueError(template)
     return template
 
 
 def _reference(entry: Any, arrays: Mapping[str, NDArray[Any]], prefix: str, is_pooled: bool) -> Reference:
-    points = Points(arrays[prefix + "xy"], arrays[prefix + "labels"], arrays.get(prefix + "weights"))
-    seen = Seen(arrays[prefix + "pose"], _keys(arrays[prefix + "window"])) if is_pooled else None
-    if seen and not (seen.pose.shape == (3, 3) and np.isfinite(np.linalg.inv(seen.pose)).all()):
-        raise ValueError(seen)
+    optional = {name: arrays.get(prefix + name) for name in ("weights", "angles", "tolerances")}
+    points, scales = Points(arrays[prefix + "xy"], arrays[prefix + "labels"], **optional), arrays.get(prefix + "scales")
+    if scales is not None and (scales.shape != (len(points),) or scales.dtype.kind not in "iuf"):
+        raise ValueError(scales)
+    placement = Placement(arrays[prefix + "pose"], _keys(arrays[prefix + "window"])) if is_pooled else None
+    if placement and not (placement.pose.shape == (3, 3) and np.isfinite(np.linalg.inv(placement.pose)).all()):
+        raise ValueError(placement)
     frame, png = _positive(Frame(**entry["frame"])), arrays[prefix + "png"].tobytes()
-    return Reference(str(entry["name"]), str(entry["digest"]), frame, points, png, seen)
+    return Reference(str(entry["name"]), str(entry["digest"]), frame, points, png, scales, placement)
 
 
 def _keys(array: NDArray[Any]) -> Integers:

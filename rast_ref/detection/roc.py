@@ -67,6 +67,11 @@ class Roc:
         high, low = self.scores[best : best + 2]
         return float(low + share * (high - low))
 
+    def errors(self, threshold: float) -> tuple[float, float]:
+        """Give the shares of objects missed and of background images accepted, where scores above a threshold pass."""
+        accepted = np.count_nonzero(self.scores > threshold)
+        return float(1 - self.true_rate[accepted]), float(self.false_rate[accepted])
+
     def interval(self) -> tuple[float, float]:
         """Give a 95% confidence interval for the equal error rate.
 

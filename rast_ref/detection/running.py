@@ -1,13 +1,12 @@
-"""Long jobs: spread over cores or a cluster, with progress, and with finished work kept until the job is done."""
+"""Work on many images, keeping what is finished so that a job that was killed can resume."""
 
 import os
-import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from tokenize import TokenError
@@ -17,14 +16,18 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from rast_ref.errors import RastError, import_extra
+from rast_ref.detection.sources import Source, Unreadable
+from rast_ref.errors import RastError
 from rast_ref.files.atomic import writing
-from rast_ref.options import require_whole
+from rast_ref.files.images import ImageSource, read_grey
+from rast_ref.jobs import Workers, log
+from rast_ref.points import Floats
 
 Result = TypeVar("Result")
 Arrays = Mapping[str, NDArray[Any]]
-WORTH_SHARING = 300  # searches, or images to describe; fewer are done before worker processes have started
-CONNECT_SECONDS = 10
+Work = Callable[[Floats, Any], Arrays | str]
+"""Takes a grey image and one more argument. Gives the result, or else the reason why the image cannot be used."""
+
 DAMAGE = (  # what reading a damaged archive of arrays, and using what it holds, may raise
     *(OSError, EOFError, zipfile.BadZipFile, zlib.error, TokenError, SyntaxError),
     *(ValueError, TypeError, LookupError, ArithmeticError, RuntimeError, MemoryError),
@@ -32,7 +35,7 @@ DAMAGE = (  # what reading a damaged archive of arrays, and using what it holds,
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(Workers):
     """How a job is carried out. None of this changes its result.
 
     jobs: worker processes; -1 for one on each core; None for the same unless the job is short.
@@ -42,51 +45,16 @@ class Run:
     progress: called with (stage, done, total) as the job goes on.
     """
 
-    jobs: int | None = 1
-    scheduler: str | None = None
     state: str | os.PathLike[str] | None = None
     keep_state: bool = False
-    progress: Callable[[str, int, int], None] | None = None
-
-    def __post_init__(self) -> None:
-        if self.jobs not in (None, -1):
-            require_whole("jobs", self.jobs, 1, 1024)
-
-    def report(self, stage: str, done: int, total: int) -> None:
-        if self.progress:
-            self.progress(stage, done, total)
-
-    def workers(self, size: int) -> int:
-        """Say how many processes a job of this size gets on this machine."""
-        if self.jobs is None and size < WORTH_SHARING:
-            return 1
-        return int(joblib.effective_n_jobs(self.jobs or -1))
-
-    @contextmanager
-    def map(self, tasks: Iterable[Callable[[], Result]], size: int) -> Iterator[Iterator[Result]]:
-        """Give the tasks' results in order, with only a few tasks in memory at a time.
-
-        A task carries its data inside it. joblib would leave arguments on one Dask worker, to be lost with it.
-        """
-        with _cluster(self.scheduler) if self.scheduler else joblib.parallel_config(n_jobs=self.workers(size)):
-            results = joblib.Parallel(return_as="generator", batch_size=1)(joblib.delayed(task)() for task in tasks)
-            try:
-                yield results
-                next(results, None)  # joblib takes a generator that is not run to its end for a cancelled job
-            except BrokenExecutor as error:
-                raise RastError("a worker was killed, perhaps for lack of memory: run again with fewer jobs") from error
-            finally:
-                with warnings.catch_warnings(action="ignore"):  # on an error, unused results are expected
-                    results.close()
 
 
-class Store:
-    """Finished work, one file for each piece. A piece's key is a hash of all that its result depends on."""
+class Job:
+    """One call of `train`, `detect` or `evaluate`. Each result is kept in a file, named by a hash of its inputs."""
 
-    def __init__(self, run: Run) -> None:
-        self.folder = None if run.state is None else Path(run.state)
-        self.keep = run.keep_state
-        self.release = version("rast-ref")
+    def __init__(self, run: Run | None) -> None:
+        self.run = run or Run()
+        self.folder = None if self.run.state is None else Path(self.run.state).absolute()
         self.used: set[Path] = set()
         if self.folder:
             try:
@@ -94,45 +62,79 @@ class Store:
             except OSError as error:
                 raise RastError(f"cannot keep progress in {self.folder}: {error.strerror}; give --state DIR") from error
 
-    def key(self, *inputs: object) -> str:
-        return str(joblib.hash((self.release, inputs), "sha1")) if self.folder else ""
+    def each(self, work: Callable[[Source], Result], sources: Sequence[Source], stage: str) -> dict[Source, Result]:
+        """Do light work on each image. It is quicker done on this machine than sent away, and is not kept."""
+        return dict(zip(sources, replace(self.run, scheduler=None).map(work, sources, stage), strict=True))
 
-    def get(self, key: str) -> Arrays | None:
-        if self.folder:
-            with suppress(*DAMAGE), np.load(self._path(key)) as archive:
-                return dict(archive)
-        return None
+    def once(self, function: Callable[[Any], Arrays], argument: object) -> Arrays:
+        """Call a function, unless an earlier run has."""
+        path = self._path(version("rast-ref"), function, argument)
+        return self._load(path) or self._save(path, dict(function(argument)))
 
-    def put(self, key: str, arrays: Mapping[str, Any]) -> None:
-        if self.folder:
-            # A full disk costs only the chance to resume, unless the work was to be kept.
-            with suppress(*([] if self.keep else [RastError])), writing(self._path(key)) as file:
-                np.savez(file, **arrays)
+    def map(self, work: Work, tasks: Sequence[tuple[Source, Any]], stage: str) -> Iterator[Arrays | Unreadable]:
+        """Give `work(image, argument)` for each (image, argument) in order, but for what an earlier run finished."""
+        method = self._path(version("rast-ref"), work)
+        paths = [self._path(method and method.name, source.digest, argument) for source, argument in tasks]
+        is_new = [path not in self.used for path in paths]  # training may repeat a search of its own
+        is_kept = [bool(self._load(path)) for path in paths]
+        if resumed := sum(new and kept for new, kept in zip(is_new, is_kept, strict=True)):
+            log.info("resuming: %d of %d images were already matched", resumed, len(tasks))
+        waiting, done = [task for task, kept in zip(tasks, is_kept, strict=True) if not kept], sum(is_kept)
+        results = self.run.map(partial(_attempt, work), map(self._sent, waiting), total=len(waiting))
+        self.run.report(stage, done, len(tasks))
+        for (source, argument), path, kept in zip(tasks, paths, is_kept, strict=True):
+            if kept:  # unless another run of the same job has ended meanwhile, and tidied up
+                result = self._load(path) or _attempt(work, (source.image, argument))
+            else:
+                if not isinstance(result := next(results), str):
+                    self._save(path, result)
+                self.run.report(stage, done := done + 1, len(tasks))
+            yield Unreadable(source.name, result) if isinstance(result, str) else result
 
     def finish(self) -> None:
-        """The job is done, so its pieces are no longer needed."""
-        for path in () if self.keep else self.used:
+        """The job is done, so its results are no longer needed."""
+        for path in () if self.run.keep_state else self.used:
             path.unlink(missing_ok=True)
 
-    def _path(self, key: str) -> Path:
-        self.used.add(path := Path(self.folder or "", f"{key}.npz"))
-        return path
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[None]:
-    distributed = import_extra("distributed", "dask")
-    try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise RastError(f"cannot reach a Dask scheduler at {address}: check the address, and that it runs") from error
-    with client, joblib.parallel_config("dask", client=client):
-        backend, _ = joblib.parallel.get_active_backend()
+    def _sent(self, task: tuple[Source, Any]) -> tuple[ImageSource | RastError, Any]:
+        source, argument = task
         try:
-            threads = backend.effective_n_jobs(-1)
-            # Told of one thread, joblib would do the work here and leave the cluster idle.
-            backend.effective_n_jobs = lambda _: max(2, threads)
-            yield
-        except (OSError, ImportError, distributed.KilledWorker) as error:
-            remedy = "check that it has workers, with rast-ref and the model's plugins installed"
-            raise RastError(f"the cluster at {address} failed ({str(error).partition('. ')[0]}): {remedy}") from error
+            return read_grey(source.image) if self.run.scheduler else source.image, argument  # it may not see our files
+        except RastError as error:
+            return error, argument
+
+    def _path(self, *inputs: object) -> Path | None:
+        return self.folder and self.folder / f"{joblib.hash(inputs, 'sha1')}.npz"
+
+    def _load(self, path: Path | None) -> Arrays | None:
+        if path:
+            with suppress(*DAMAGE), np.load(path) as archive:
+                arrays = dict(archive)
+                self.used.add(path)
+                return arrays
+        return None
+
+    def _save(self, path: Path | None, arrays: Mapping[str, Any]) -> Arrays:
+        if path:
+            self.used.add(path)
+            # A full disk costs only the chance to resume, unless the work was to be kept.
+            with suppress(*([] if self.run.keep_state else [RastError])), writing(path) as file:
+                np.savez(file, **arrays)
+        return arrays
+
+
+def require_unchanged(result: Result | Unreadable) -> Result:
+    if isinstance(result, Unreadable):
+        raise RastError(f"an image changed during training ({result.reason}): train again")
+    return result
+
+
+def _attempt(work: Work, task: tuple[ImageSource | RastError, Any]) -> Arrays | str:
+    image, argument = task
+    if isinstance(image, RastError):
+        return str(image)
+    try:
+        grey = read_grey(image)
+    except RastError as error:
+        return str(error)
+    return work(grey, argument)

@@ -55,7 +55,10 @@ def list_sources(images: Images, role: str) -> tuple[list[Source], list[Unreadab
     sources, unreadable = [], []
     for name, short_name, image in named:
         try:
-            sources.append(Source(name, short_name, image, _digest(image)))
+            digest = _digest(image)
+            # The file that is read later must be the one that was hashed, even if the caller changes folder.
+            fixed = Path(image).absolute() if isinstance(image, str | os.PathLike) else image
+            sources.append(Source(name, short_name, fixed, digest))
         except RastError as error:
             unreadable.append(Unreadable(name, str(error)))
     return sources, unreadable

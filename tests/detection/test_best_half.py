@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rast_ref.detection import detect, evaluate, train
-from rast_ref.detection.best_half import best_scores
+from rast_ref.detection.paper.best_half import best_scores
 
 
 def searcher(truth, calls):

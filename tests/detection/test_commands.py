@@ -3,6 +3,9 @@
 import json
 import math
 import shutil
+import subprocess
+import sys
+import time
 
 import pytest
 from PIL import Image
@@ -18,10 +21,22 @@ def classes(folders):
 def test_train_takes_plugin_options_over_the_preset(cli, train_folders, tmp_path, cache):
     settings = ["feature.height=96", "feature.points=30", "feature.sizes=9", "family.angle=-3,3", "quality.tolerance=2"]
     options = [word for setting in settings for word in ("--set", setting)]
-    done = cli("train", *classes(train_folders), "-o", tmp_path / "m", "--preset", "paper", "--json", *options)
+    done = cli(
+        "train",
+        *classes(train_folders),
+        "-o",
+        tmp_path / "m",
+        "--preset",
+        "paper",
+        "--json",
+        "--false-alarms",
+        0.01,
+        *options,
+    )
     assert done.returncode == 0, done.stderr
     model = load_model(tmp_path / "m")
-    assert json.loads(done.stdout)["threshold"] == model.threshold
+    printed = json.loads(done.stdout)
+    assert (printed["threshold"], printed["false_alarms"], printed["expected_misses"]) == (model.threshold, 0.01, 0)
     assert (model.preset.feature.sizes, model.preset.quality, model.preset.family.tx) == ((9,), Bounded(2), (-200, 200))
     assert model.preset.family.angle == pytest.approx((-math.radians(3), math.radians(3)))
     assert not list(cache.iterdir())
@@ -67,7 +82,43 @@ def test_evaluate_takes_a_matcher_and_lists_the_worst_mistakes(cli, model_path, 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["train", "-o", "no/folder/m"], "cannot write no/folder/m"),
+        ("evaluate m --objects o --background b --plot o/0.png", "is also an input"),
+        ("evaluate m --objects o --background b --plot b/../b/roc.png", "inside the input folder"),
+        ("detect m x.png x.match.png --figures .", "is also an input"),
+        ("detect m o --figures o/figures", "inside the input folder"),
+        ("train --objects o --background b -o b/0.png", "is a picture"),
+    ],
+)
+def test_no_output_replaces_or_joins_the_inputs(cli, model_path, test_folders, tmp_path, arguments, cause):
+    shutil.copy(model_path, tmp_path / "m")
+    for folder, name, picture in zip(test_folders, "ob", ("x.png", "x.match.png"), strict=True):
+        shutil.copy(shutil.copytree(folder, tmp_path / name) / "0.png", tmp_path / picture)
+    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+    done = cli(*arguments.split(), cwd=tmp_path)
+    assert done.returncode == 2 and cause in done.stderr
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
+def test_sigterm_ends_the_workers_and_keeps_the_finished_work(model_path, test_folders, cache):
+    psutil = pytest.importorskip("psutil")
+    command = [sys.executable, "-m", "rast_ref", "detect", model_path, "--jobs", "2", *[test_folders[1]] * 500]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not list(cache.glob("*.npz")):
+            time.sleep(0.05)
+        children = process.children(recursive=True)
+        process.terminate()
+        assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 143)
+    left = psutil.wait_procs(children, timeout=2)[1]
+    assert len(children) >= 2 and all(child.status() == psutil.STATUS_ZOMBIE for child in left)
+    assert list(cache.glob("*.npz"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["train", "-o", "."], "cannot write ."),
+        (["train", "-o", "m", "--false-alarms", "5"], "such as 0.01 for 1%"),
         (["train", "-o", "m", "--feature", "none"], "no feature named 'none'"),
         (["train", "-o", "m", "--matcher", "rast", "--set", "family.scale=1"], "matcher.OPTION"),
         (["evaluate", "MODEL", "--plot", "roc.txt"], "cannot write roc.txt"),

@@ -9,7 +9,9 @@ import pytest
 from PIL import Image
 
 from rast_ref import RastError
-from rast_ref.detection import Unreadable, detect, evaluate, figure, threshold, train
+from rast_ref.detection import Unreadable, detect, evaluate, figure, train
+from rast_ref.detection.paper import detector
+from rast_ref.features.patches import Patches
 from rast_ref.interfaces import Similarity
 from rast_ref.matcher import Rast
 from rast_ref.points import transform
@@ -83,7 +85,7 @@ def test_few_images_are_scored_under_codebooks_that_have_not_seen_them(small, pi
     images = [picture(1, (8, 8)), picture(2, (8, 8))], [picture(seed) for seed in (3, 4, 5)]
     train(*images, preset=small)
     assert sizes == [5, 3, 4, 4, 4]
-    monkeypatch.setattr(threshold, "FEW", 4)
+    monkeypatch.setattr(detector, "FEW", 4)
     assert train(*images, preset=small).roc.equal_error_rate == 0
     assert sizes[5:] == [5]
 
@@ -139,6 +141,32 @@ def test_another_matcher_stands_in_for_the_search(small, train_folders):
     model = train(*train_folders, preset=small, matcher=SharedWords()).model
     (found,) = detect(model, train_folders[0] / "1.png")
     assert found.references[0] == (model.references[1], len(np.unique(model.references[1].points.labels)))
+
+
+@dataclass(frozen=True)
+class Turning(Patches):
+    """Patches that claim an angle and a scale, which follow from their positions."""
+
+    def extract(self, image):
+        found = super().extract(image)
+        return replace(found, angle=found.xy[:, 0] / image.shape[1], scale=found.xy[:, 1] + 0.5)
+
+
+@dataclass(frozen=True)
+class ChecksFrames:
+    uses_descriptors: bool
+
+    def compare(self, reference, scene):
+        for each in (reference, scene):
+            np.testing.assert_allclose(each.scales, each.xy[:, 1])
+            np.testing.assert_allclose(each.angles, each.xy[:, 0] / each.size[0], atol=0.01)
+        return Similarity(len(np.intersect1d(reference.labels, scene.labels)))
+
+
+@pytest.mark.parametrize("uses_descriptors", [True, False])
+def test_a_matcher_gets_angles_and_scales_in_working_pixels(small, train_folders, uses_descriptors):
+    preset = replace(small, feature=Turning(height=48, points=20, sizes=(7,), border=4))
+    assert train(*train_folders, preset=preset, matcher=ChecksFrames(uses_descriptors)).roc.scores.max() > 0
 
 
 def test_a_matcher_that_gives_nan_is_named(model, picture, monkeypatch):

@@ -9,7 +9,10 @@ import pytest
 from rast_ref import Affine, Gaussian, Points, RastError
 from rast_ref.detection import detect, load_model, save_model, train
 
-FIXTURES = [Path(__file__).with_name(name) for name in ("emblem-format-1.rast", "emblem-pooled-format-1.rast")]
+RELEASED = [
+    ("emblem-format-1.rast", 8.3298592, (38.0, 4.0)),
+    ("emblem-pooled-format-1.rast", 10.7362864, (16.8322167, 6.2371863)),
+]
 
 
 def rewritten(source, target, change):
@@ -21,10 +24,13 @@ def rewritten(source, target, change):
     return target
 
 
-@pytest.mark.parametrize("fixture", FIXTURES, ids=["paper", "pooled"])
-def test_the_first_format_still_opens_and_detects(picture, fixture):
-    model = load_model(fixture)
-    assert [each.found for each in detect(model, [picture(1, (40, 24)), picture(2)])] == [True, False]
+@pytest.mark.parametrize(("name", "threshold", "scores"), RELEASED)
+def test_a_model_of_the_first_format_keeps_its_scores_and_threshold(picture, tmp_path, name, threshold, scores):
+    save_model(model := load_model(Path(__file__).with_name(name)), tmp_path / "again")
+    for each in (model, load_model(tmp_path / "again")):
+        results = list(detect(each, [picture(1, (40, 24)), picture(2)]))
+        assert [result.found for result in results] == [True, False]
+        assert (each.threshold, *(result.score for result in results)) == pytest.approx((threshold, *scores))
 
 
 def test_a_model_needs_nothing_but_its_file(small, train_folders, picture, tmp_path):
@@ -39,18 +45,20 @@ def test_a_model_needs_nothing_but_its_file(small, train_folders, picture, tmp_p
 
 def test_plugins_options_and_weights_come_back(model, tmp_path):
     first = model.references[0]
-    weighted = replace(first, points=Points(first.points.xy, first.points.labels, np.arange(len(first.points))))
+    numbers = np.arange(len(first.points))
+    weighted = replace(first, points=Points(first.points.xy, first.points.labels, numbers, -numbers), scales=numbers)
     preset = replace(model.preset, family=Affine(tx=(-np.inf, 3)), quality=Gaussian(np.float32(1.5)))
     save_model(replace(model, preset=preset, references=(weighted,)), tmp_path / "model")
     loaded = load_model(tmp_path / "model")
     assert (loaded.preset, loaded.threshold, loaded.groups) == (preset, model.threshold, 2)
-    assert (loaded.references[0].points.weights == weighted.points.weights).all()
+    (back,) = loaded.references
+    assert back.points.weights.tolist() == (-back.points.angles).tolist() == back.scales.tolist() == numbers.tolist()
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda header, _: header.update(version=2), "format 2.*upgrade"),
+        (lambda header, _: header.update(version=3), "format 3.*upgrade"),
         (lambda header, _: header["plugins"]["feature"].update(name="sift2"), "no feature named 'sift2'"),
         (lambda header, _: header["plugins"]["quality"]["options"].update(slope=1), "no option 'slope'"),
         (lambda header, _: header["decision"].update(rule="vote"), "no decision rule 'vote'"),
@@ -64,6 +72,15 @@ def test_plugins_options_and_weights_come_back(model, tmp_path):
 def test_a_model_that_cannot_be_used_says_why(model_path, tmp_path, change, cause):
     with pytest.raises(RastError, match=cause):
         load_model(rewritten(model_path, tmp_path / "changed", change))
+
+
+@pytest.mark.parametrize("chance", [{"scale": 0}, {"scale": "1"}, {"location": float("nan")}, {"shape": 1}])
+def test_a_damaged_calibration_is_refused(pooled, tmp_path, chance):
+    save_model(pooled, tmp_path / "model")
+    with pytest.raises(RastError, match="damaged"):
+        load_model(
+            rewritten(tmp_path / "model", tmp_path / "changed", lambda header, _: header["chance"].update(chance))
+        )
 
 
 def test_damage_is_refused_or_harmless(model_path, tmp_path):

@@ -10,16 +10,15 @@ from PIL import Image
 
 from rast_ref import RST, Bounded, Gaussian, RastError
 from rast_ref.detection import POOLED, Pooled, Run, detect, evaluate, figure, load_model, save_model, train
-from rast_ref.detection.finder import Finder, Sightings
-from rast_ref.detection.pooling import threshold_of
-from rast_ref.detection.pyramid import levels, steps
-from rast_ref.detection.roc import Roc
 from rast_ref.detection.template import Layout
-from rast_ref.detection.weights import learn
+from rast_ref.detection.template.pyramid import Pyramid
+from rast_ref.detection.template.searching import TemplateSearch
+from rast_ref.detection.template.weights import learn
 from rast_ref.features.patches import Patches
 from rast_ref.files.images import read_grey
 from rast_ref.matcher import Rast
 from rast_ref.points import transform
+from rast_ref.search import score
 
 SQUARES = [(10, 100, 56), (150, 20, 84), (72, 110, 56)]  # left, top, side; the first and the last are neighbours
 
@@ -67,15 +66,17 @@ def test_a_threshold_below_every_score_still_ends(pooled, picture):
 
 
 def test_the_score_is_attained_and_no_shift_scores_more(pooled, picture):
-    image, template, rule = read_grey(picture(31, (30, 20))), pooled.template, pooled.preset.decision
-    (best,) = Sightings.of(pooled.finder()(image)).found
-    assert template.by_place(best.window).sum() == pytest.approx(best.score)
-    tried = []
-    for level in levels(image, pooled.preset, rule, pooled.codebook, steps(image, rule, template.layout.pixel_size)):
-        for x, y in np.mgrid[-24:24:3, -24:24:3].reshape(2, -1).T:
-            pose = np.array([(1, 0, x), (0, 1, y), (0, 0, 1)])
-            tried.append(template.by_place(template.layout.window(level.points, pose, pooled.preset.quality)).sum())
-    assert 0.8 * best.score < max(tried) <= best.score + 1e-9
+    image, template, quality = read_grey(picture(31, (30, 20))), pooled.template, pooled.preset.quality
+    pyramid, chance = Pyramid(pooled.preset, pooled.codebook), pooled.template.chance
+    found, tried, attained = TemplateSearch(pyramid, template).instances(image, math.inf), [], []
+    shifts = [np.array([(1, 0, x), (0, 1, y), (0, 0, 1)]) for x in range(-24, 24, 4) for y in range(-24, 24, 4)]
+    for level in pyramid.levels(image, pyramid.numbers(image, template.layout.pixel_size)):
+        penalty, pose = chance.scale * level.log_poses, np.linalg.solve(level.to_pixels, found["0/pose"])
+        tried += [template.by_place(template.layout.window(level.points, s, quality)).sum() - penalty for s in shifts]
+        if pose[0, 0] == pytest.approx(1):
+            attained.append(score(template.points, level.points, pose, quality) - penalty)
+    assert found["scores"].tolist() == pytest.approx([chance.significance(each) for each in attained])
+    assert 0.8 * attained[0] < max(tried) <= attained[0] + 1e-9
 
 
 def test_the_number_of_pixels_does_not_matter(pooled, scene):
@@ -106,7 +107,7 @@ def test_mirrored_and_turned_objects_are_found_on_request(pooled, scene, change,
     wider = replace(pooled.preset, family=preset.get("family", pooled.preset.family), decision=rule)
     (found,) = detect(replace(pooled, preset=wider), scene([(150, 20, 70)], change))
     matrix = found.location.matrix
-    assert np.abs(transform(matrix, np.array([[27.5, 27.5]])) - (185, 55)).max() < 10 and found.found
+    assert np.abs(transform(matrix, np.array([[27.5, 27.5]])) - (185, 55)).max() < 10 and found.score > 2
     assert np.sign(np.linalg.det(matrix)) == determinant
     assert abs(np.degrees(np.arctan2(matrix[1, 0], matrix[0, 0]))) == pytest.approx(degrees, abs=7)
 
@@ -143,8 +144,8 @@ def test_workers_and_resuming_change_nothing(pooled, crops, small_pooled, tmp_pa
 
     with pytest.raises(KeyboardInterrupt):
         train(*crops, preset=small_pooled, run=Run(state=tmp_path, progress=interrupt))
-    calls, find = [], Finder.__call__
-    monkeypatch.setattr(Finder, "__call__", lambda *arguments: calls.append(1) or find(*arguments))
+    calls, find = [], TemplateSearch._levels
+    monkeypatch.setattr(TemplateSearch, "_levels", lambda *arguments: calls.append(1) or find(*arguments))
     resumed = train(*crops, preset=small_pooled, run=Run(state=tmp_path)).model
     shared = train(*crops, preset=small_pooled, run=Run(jobs=2)).model
     assert len(calls) == 2  # the last part's object and background image
@@ -157,9 +158,9 @@ def test_weights_go_to_the_keys_that_tell_the_classes_apart():
     noise = [10 + np.flatnonzero(random.random(40) < 0.3) for _ in range(400)]
     objects = [np.concatenate([[2, 5], keys]) for keys in noise[:200]]
     background = [np.concatenate([[5, 7], keys]) for keys in noise[200:]]
-    keys, weights, even = learn(4, objects, background, most=8)
+    keys, weights = learn(4, objects, background, most=8)
     assert keys[weights.argmax()] == 2 and 7 not in keys and len(keys) <= 8 and (weights > 0).all()
-    assert weights.sum() - weights.max() < even < weights.max()
+    assert weights.sum() - weights.max() < weights.max() <= np.linalg.norm(weights) == pytest.approx(1)
 
 
 def test_a_saved_template_detects_alike(pooled, scene, tmp_path):
@@ -180,7 +181,7 @@ def test_the_commands_use_a_template_by_default(cli, crops, scene, tmp_path):
     done = cli("train", *classes, "-o", "m", "--set", "decision.area=3000", cwd=tmp_path)
     assert load_model(tmp_path / "m").preset == replace(POOLED, decision=Pooled(area=3000)), done.stderr
     assert cli("detect", "m", "scene.png", cwd=tmp_path).stdout.count("scene.png  object") == 3
-    strict = cli("detect", "m", "scene.png", "--threshold", 99, "--json", cwd=tmp_path)
+    strict = cli("detect", "m", "scene.png", "--threshold", 999, "--json", cwd=tmp_path)
     assert (strict.returncode, json.loads(strict.stdout)["images"][0]["instances"]) == (1, [])
     assert "is a picture" in cli("train", *classes, "-o", "objects/0.png", cwd=tmp_path).stderr
 
@@ -194,9 +195,3 @@ def test_bad_options_are_named(options):
 def test_the_places_lie_as_close_as_the_quality_needs():
     qualities = POOLED.quality, Bounded(4), Gaussian(5), Bounded(1e-6)
     assert [Layout.of([(40, 100)], 9000, quality).spacing for quality in qualities] == [12, 5, 8, 3]
-
-
-def test_one_poor_object_among_few_does_not_drag_the_threshold_down():
-    objects, background = [8, 7, 3], [1, 2, 3]
-    assert threshold_of(Roc.of(objects, background)) == 5
-    assert 3 <= threshold_of(Roc.of(objects * 100, background * 100)) < 3.1

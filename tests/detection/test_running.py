@@ -1,8 +1,6 @@
 """Workers, clusters and resuming: none may change a score."""
 
-import os
 import shutil
-import signal
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +8,11 @@ import pytest
 from PIL import Image
 
 from rast_ref import Bounded, RastError
-from rast_ref.detection import Run, detect, evaluate, scorer, train
-from rast_ref.quantizers.lbg import LBG
+from rast_ref.detection import Run, detect, evaluate, train
+from rast_ref.detection.paper import detector, scoring
+from rast_ref.detection.running import Job
+from rast_ref.detection.sources import list_sources
+from rast_ref.quantizers import lbg
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +23,8 @@ def expected(model, test_folders):
 @pytest.fixture
 def searches(monkeypatch):
     """The searches that this process runs."""
-    calls, search = [], scorer.search
-    monkeypatch.setattr(scorer, "search", lambda *arguments: calls.append(1) or search(*arguments))
+    calls, search = [], scoring.search
+    monkeypatch.setattr(scoring, "search", lambda *arguments: calls.append(1) or search(*arguments))
     return calls
 
 
@@ -35,10 +36,13 @@ def interrupt_after(count, during="Matching"):
     return progress
 
 
-def test_two_workers_give_the_same_model_and_scores(model, small, train_folders, test_folders, expected, searches):
+def test_two_workers_give_the_same_model_and_scores(
+    model, small, train_folders, test_folders, expected, searches, monkeypatch
+):
     shared = train(*train_folders, preset=small, run=Run(jobs=2)).model
     assert shared.threshold == model.threshold
     assert evaluate(shared, *test_folders, run=Run(jobs=2)).images == expected
+    monkeypatch.setattr(detector, "PART", 2)
     (alone,) = detect(model, expected[0].name, run=Run(jobs=2))
     assert alone.score == expected[0].score
     assert not searches
@@ -60,7 +64,7 @@ def test_interrupted_training_keeps_its_codebook(model, small, train_folders, se
             *train_folders, preset=small, run=Run(state=tmp_path, progress=interrupt_after(1, "Matching (fold 4 of 4)"))
         )
     searches.clear()
-    monkeypatch.delattr(LBG, "fit")
+    monkeypatch.delattr(lbg, "linde_buzo_gray")
     assert train(*train_folders, preset=small, run=Run(state=tmp_path)).model.threshold == model.threshold
     assert len(searches) == 5
 
@@ -82,22 +86,32 @@ def test_scores_are_not_reused_for_other_images_or_options(model, picture, test_
     assert searches_for(replace(model, codebook=model.codebook | {"mean": np.zeros(225, np.float32)})) == 16
 
 
-def test_a_cluster_survives_a_killed_worker(model, pooled, test_folders, expected, searches, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    (tmp_path / "empty.png").touch()
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50, "local_directory": str(tmp_path)}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
-        victims = [next(iter(cluster.workers.values())).pid]
+def test_a_relative_folder_is_read_from_where_the_caller_is(model, test_folders, expected, tmp_path, monkeypatch):
+    run, scores = Run(jobs=2, state=tmp_path / "state", keep_state=True), []
+    for folder in test_folders:
+        shutil.copytree(folder, tmp_path / folder.name / "images")
+        monkeypatch.chdir(tmp_path / folder.name)
+        results = detect(model, "images", run=run)
+        scores.append(next(results).score)
+        monkeypatch.chdir(tmp_path)
+        scores += [result.score for result in results]
+    assert scores == [image.score for image in expected]
 
-        def kill(_, done, __):
-            if done == 2:
-                os.kill(victims.pop(), signal.SIGKILL)
 
-        objects = [test_folders[0], tmp_path / "empty.png"]
-        result = evaluate(model, objects, test_folders[1], run=Run(scheduler=cluster.scheduler_address, progress=kill))
-        by_template = evaluate(pooled, *test_folders, run=Run(scheduler=cluster.scheduler_address))
-    assert by_template.images == evaluate(pooled, *test_folders).images
-    assert (result.images, len(result.unreadable), victims, searches) == (expected, 1, [], [])
+def test_only_an_earlier_run_is_called_resuming(crops, small_pooled, tmp_path, caplog):
+    caplog.set_level("INFO", "rast_ref")
+    run, classes = Run(state=tmp_path, keep_state=True), (crops[0][:2], crops[1][:1])
+    job, tasks = Job(run), [(source, 1) for source in list_sources(crops[0], "images")[0]]
+    for _ in range(2):
+        assert len(list(job.map(mean, tasks, "Averaging"))) == 6
+    train(*classes, preset=small_pooled, run=run)
+    assert not caplog.messages
+    list(Job(run).map(mean, tasks, "Averaging"))
+    assert caplog.messages == ["resuming: 6 of 6 images were already matched"]
+
+
+def mean(image, _):
+    return {"mean": image.mean()}
 
 
 def test_bad_runs_are_refused(model, test_folders, model_path):

@@ -15,6 +15,7 @@ from functools import cached_property
 
 import numpy as np
 
+from rast_ref.detection.calibration import Chance
 from rast_ref.interfaces import Quality
 from rast_ref.points import Floats, Integers, Points, as_complex, transform
 
@@ -83,24 +84,12 @@ class Layout:
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
-    """Where a template lies in an image, and what it finds there."""
-
-    pose: Floats  # to the image's pixels
-    window: Integers
-
-    def likeness(self, other: "Seen") -> float:
-        """Give the share of their keys that two windows have in common, from 0 to 1: the cosine between them."""
-        shared = len(np.intersect1d(self.window, other.window, assume_unique=True))
-        return shared / math.sqrt(max(len(self.window) * len(other.window), 1))
-
-
-@dataclass(frozen=True, eq=False)
 class Template:
     layout: Layout
     keys: Integers  # (n,)
     weights: Floats  # (n,) above 0
     box: Floats  # (2, 2) the top-left and bottom-right corners of the object
+    chance: Chance | None = None  # turns the search's scores into significances; without it they stay as they are
 
     @cached_property
     def points(self) -> Points:

@@ -7,22 +7,25 @@ import numpy as np
 
 from rast_ref.points import Floats, Integers
 
-PRIOR_BACKGROUND = 200  # windows' worth of belief that a label is as common at one place as at any other
-PRIOR_OBJECTS = 20  # windows' worth of belief that a key is no more common on objects
+PRIOR_BACKGROUND = 200  # pseudo-counts for the prior that a label is as common at one place as at any other
+PRIOR_OBJECTS = 20  # pseudo-counts for the prior that a key is no more common on objects
 DECAY = 2e-5  # the penalty on the squared weights, for windows of unit length
 ITERATIONS = 40
 
 
 def learn(
     places: int, objects: Sequence[Integers], background: Sequence[Integers], most: int
-) -> tuple[Integers, Floats, float]:
-    """Give at most `most` keys, their weights, and the score at which a window is as likely an object as not."""
-    keys = np.sort(_telling_keys(places, objects, background)[:most])
-    weights, even = _logistic_weights(_table([*objects, *background], keys), len(objects))
-    return keys[weights > 0], weights[weights > 0], even
+) -> tuple[Integers, Floats]:
+    """Give at most `most` keys, and their weights.
+
+    The weights have unit length. Templates learned from more or fewer images then score alike on backgrounds.
+    """
+    keys = np.sort(_discriminative_keys(places, objects, background)[:most])
+    weights = _logistic_weights(_table([*objects, *background], keys), len(objects))
+    return keys[weights > 0], weights[weights > 0] / np.linalg.norm(weights)
 
 
-def _telling_keys(places: int, objects: Sequence[Integers], background: Sequence[Integers]) -> Integers:
+def _discriminative_keys(places: int, objects: Sequence[Integers], background: Sequence[Integers]) -> Integers:
     """Give the keys that are more common on objects, by falling p log(p / q), where p and q are the two shares."""
     keys, on_objects = np.unique(np.concatenate(objects), return_counts=True)
     others = np.sort(np.concatenate(background))
@@ -48,8 +51,8 @@ def _table(windows: Sequence[Integers], keys: Integers) -> Any:
     return csr_array((np.ones(starts[-1]), np.concatenate(columns), starts), (len(windows), len(keys)))
 
 
-def _logistic_weights(table: Any, objects: int) -> tuple[Floats, float]:
-    """Minimise the mean of log(1 + exp(-y (table @ w - even))) + DECAY |w|^2 / 2, with both classes counting alike.
+def _logistic_weights(table: Any, objects: int) -> Floats:
+    """Minimise the mean of log(1 + exp(-y (table @ w - bias))) + DECAY |w|^2 / 2, with both classes counting alike.
 
     y is 1 for the first `objects` rows and -1 for the rest. No weight may be negative: the search's bound assumes
     that a point can only gain by matching.
@@ -64,12 +67,13 @@ def _logistic_weights(table: Any, objects: int) -> tuple[Floats, float]:
     table = table / length
 
     def loss(unknowns: Floats) -> tuple[float, Floats]:
-        w, even = unknowns[:-1], unknowns[-1]
-        margin = y * (table @ w - even)
+        w, bias = unknowns[:-1], unknowns[-1]
+        margin = y * (table @ w - bias)
         slope = -y * share * expit(-margin)
         value = (share * np.logaddexp(0, -margin)).sum() + DECAY * (w * w).sum() / 2
         return 100 * value, 100 * np.append(slope @ table + DECAY * w, -slope.sum())  # clear of the solver's tolerance
 
     bounds = Bounds(np.append(np.zeros(columns), -np.inf), np.inf)
     best = minimize(loss, np.zeros(columns + 1), jac=True, bounds=bounds, options={"maxiter": ITERATIONS}).x
-    return best[:-1] / length, float(best[-1])
+    weights: Floats = best[:-1]
+    return weights
