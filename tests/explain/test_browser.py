@@ -140,6 +140,8 @@ def test_the_text_agrees_with_the_drawing(show):
         if "is taken from the queue" in text:  # boxes that can no longer win are still drawn as waiting
             queued = tab.locator("#queue td:first-child").all_inner_texts()
             assert all(colour_at(tab, *inside(int(number))) == "blue" for number in queued)
+        if said := re.match(r"Stop: .* box (\d+) cannot", text):
+            assert "dropped" in text and colour_at(tab, *inside(int(said[1]))) == "grey"
     assert halves == explain.demo().match.boxes - 1
     assert answer(tab)[2] == 3 and colour_at(tab, *answer(tab)[:2]) == "orange"
     assert tab.evaluate("plots.space.y(0) < plots.space.y(16) && plots.space.x(0) < plots.space.x(16)")

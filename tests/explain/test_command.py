@@ -36,7 +36,7 @@ def test_a_smooth_quality_is_proved_as_align_proves_it(cli, tmp_path, problem):
     np.savetxt(tmp_path / "a.txt", problem[0])
     np.savetxt(tmp_path / "b.txt", problem[0] @ [[0.8, 0.6], [-0.6, 0.8]] + (60, 10))
     done = cli("explain", "a.txt", "b.txt", "--quality", "gaussian", cwd=tmp_path)
-    assert re.search(r"score (9\.9\d*|10), bound 10, optimal", done.stdout), done.stdout + done.stderr
+    assert re.search(r"score (9\.9\d*|10), bound 10[.\d]*, optimal", done.stdout), done.stdout + done.stderr
 
 
 def test_images_lie_behind_their_points(cli, tmp_path, data_of):

@@ -31,6 +31,7 @@ function standing(box, frame) {
   if (box.number > frame.boxes || box.firstHalf <= frame.boxes) return null;
   if (box.fate === "Dropped") return "dropped";
   const isDecided = box.taken > 0 && (box.taken < frame.round || (box.taken === frame.round && frame.kind !== "Taken"));
+  if (isDecided && box.fate === "Queued" && story.frames.at(-1).kind === "Finished") return "dropped"; // it ended the search
   if (isDecided && box.fate === "SetAside") return "aside";
   return isDecided && box.fate === "Split" && box.taken < frame.round ? "undrawn" : "queued";
 }

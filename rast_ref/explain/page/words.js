@@ -61,7 +61,7 @@ const hopeText = (frame) =>
 
 function splitText(box, frame) {
   const { size } = story.views[box.number], name = story.axes[box.widest].name;
-  const doubt = story.isCounting ? `Whether it does is not known yet, because the bound lets each point pick its own ${noun()}. ` : "";
+  const doubt = story.isCounting ? `But the bound may be too high, since each point may need a different ${noun()} to reach its partner. ` : "";
   const [width, height] = halfOf(box.ends);
   const side = onlyShifts() ? (width === height ? "" : ", the longer one") : `, which moves the points furthest (by up to ${score(+size.toPrecision(3))})`;
   return `Go on: with its bound of ${score(box.bound)}, box ${whole(box.number)} could still ${hopeText(frame)}. ${doubt}` +
@@ -70,7 +70,7 @@ function splitText(box, frame) {
 
 function droppedText(box, frame) {
   const fate = frame.improved && frame.best >= story.minScore
-    ? `That ${noun()} is kept. It meets the bound, so the box holds nothing better and can be dropped.`
+    ? `That is all that the bound allows, so ★ is kept and the rest of the box is dropped.`
     : `The box ${hopelessText(box.bound, frame)}, so it is dropped.`;
   return `${halfText(box)} ${boundText(box)} ${frame.improved ? centreText(frame) + " " : ""}${fate}`;
 }
@@ -98,7 +98,7 @@ function narration(frame, before) {
     FirstQueued: () => "Boxes wait in a queue, so that the search always works on the one with the highest bound. Box 1 goes in.",
     Taken: () => `Box ${number} is taken from the queue, because it has the highest bound, ${bound}.` +
       (isTied ? ` Box ${whole(frame.head[0])} has that bound too; among equals the smaller goes first, and then the older.` : ""),
-    Finished: () => `Stop: with its bound of ${bound}, box ${number} ${hopelessText(box.bound, frame)}. ${others}, so there is nothing more to search.`,
+    Finished: () => `Stop: with its bound of ${bound}, box ${number} ${hopelessText(box.bound, frame)}, so it is dropped. ${others}, and the search ends.`,
     Stopped: () => `Stop: a limit on boxes, time or memory has been reached. Box ${number} could still ${hopeText(frame)}.`,
     SetAside: () => `Box ${number} is too small to split: it moves a point by only ${score(+story.views[box.number].size.toPrecision(2))}. ` +
       `It is set aside, and its bound of ${bound} is remembered.${frame.improved ? " " + centreText(frame) : ""}`,
@@ -124,7 +124,7 @@ function writeIntroduction() {
     `${story.hasDirections ? ", if their directions also agree" : ""}. ` +
     (story.isCounting ? `The score is the number of points that match${story.isDistinct ? ", or of their partners if those are fewer" : ""}.` : "The score adds up the matches, each by its weight and its nearness."));
   say("about-box", `A range for each of ${names}: a whole set of ${one}s. Under them, each reference point can land anywhere in a region of the scene.`);
-  say("about-bound", `${story.isCounting ? "The number of" : "The most that could be scored by the"} reference points that have a partner within the tolerance of their region. ` +
+  say("about-bound", `${story.isCounting ? "The number of" : "The most that could be scored by the"} reference points that can reach a partner: one lies within the tolerance of their region. ` +
     `No ${one} in the box can match any other point, so none scores more than the bound.`);
   say("space-title", `The boxes: every ${one} is a point here`);
   byId("thinned").hidden = rounds.shown === rounds.all;
