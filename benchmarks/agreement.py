@@ -17,7 +17,7 @@ from rast_ref.oracle.documents import encode
 from rast_ref.oracle.random_problems import random_problem
 from rast_ref.oracle.solve import CAPABILITIES, solve
 
-SUPPORTS = set(CAPABILITIES) - {"best_matches"}
+SUPPORTS = set(CAPABILITIES) - {"best_matches", "bound"}
 MAX_BOXES = {"batched": 2_000_000, "textbook": 2_000}
 MAX_TESTS = 3_000_000
 

@@ -5,7 +5,7 @@ from math import pi
 import numpy as np
 
 from rast_ref.oracle import read_problem
-from rast_ref.oracle.checker.scoring import linear_matrix
+from rast_ref.oracle.checker import linear_matrix
 
 SHAPE = np.array([[10, 1], [-7, 6], [2, -11], [-4, -5], [6, 9]])  # without symmetry
 STILL = {"tx": 0, "ty": 0, "angle": 0, "scale": 1}
@@ -54,7 +54,18 @@ def box_vectors():
 
 
 def search_vectors():
-    for group in (_geometry, _distances, _ranges, _counting, _pairing, _gaussian, _affine, _endings):
+    for group in (
+        _geometry,
+        _distances,
+        _ranges,
+        _counting,
+        _pairing,
+        _gaussian,
+        _affine,
+        _endings,
+        _directions,
+        _tolerances,
+    ):
         yield from group()
 
 
@@ -72,7 +83,7 @@ def _geometry():
     pivot, ranges = [100, -60], NEAR | {"angle": [0, 1], "scale": [1, 1.5]}
     scene = moved(SHAPE, tx=2, angle=0.7, scale=1.4) + pivot
     yield vector("pivot", "turning about the origin, not the pivot", SHAPE + pivot, scene, ranges, 5, pivot=pivot)
-    catches, ranges = "dividing by a lever of 0", NEAR | {"angle": [-pi, pi], "scale": [0.5, 2]}
+    catches, ranges = "dividing by a radius of 0", NEAR | {"angle": [-pi, pi], "scale": [0.5, 2]}
     yield vector("point-at-pivot", catches, [[0, 0]], [[3.3, -2.1]], ranges, 1)
 
     far, catches = [2**30 + 77, -(2**30) - 33], "single precision, or an absolute epsilon, on map coordinates"
@@ -82,14 +93,16 @@ def _geometry():
     yield vector("large-offset/pivot", catches, SHAPE + far, scene, ranges, pivot=far, **large)
     ranges = {"tx": None, "ty": None, "angle": [0, 1]}
     yield vector("large-offset/unlimited", "boxes that turn about a far origin", SHAPE + far, scene, ranges, **large)
+    for name, sign in ("up", 1), ("down", -1):
+        scene, catches = moved(SHAPE, tx=sign * 3e10, ty=-sign * 3e10), "a large number in place of an unlimited range"
+        yield vector(f"large-offset/{name}", catches, SHAPE, scene, {"tx": None, "ty": None}, **large)
 
 
 def _distances():
-    exact = {"tolerance": 5, "float64_only": True}
     reference, steps = np.array([[0, 0], [40, 0], [0, 40]]), np.array([[3, 4], [-5, 0], [4, -3]])
-    yield vector("at-tolerance", "< for <=", reference, reference + steps, score=3, **exact)
+    yield vector("at-tolerance", "< for <=", reference, reference + steps, score=3, tolerance=5)
     scene = reference + np.array([[0, 0], [5, 0.125], [3, 4.125]])
-    yield vector("beyond-tolerance", "a tolerance that is padded or rounded up", reference, scene, score=1, **exact)
+    yield vector("beyond-tolerance", "a tolerance that is padded or rounded up", reference, scene, score=1, tolerance=5)
     scene = reference + np.array([[4, 4], [3.25, 3.25], [3.25, -3.25]])
     yield vector("euclidean", "a square or a diamond for the disc", reference, scene, score=2, tolerance=5)
     catches, scene = (
@@ -105,6 +118,9 @@ def _ranges():
     for detail, angle, ends in [("full", 3.14, [-pi, pi]), ("above", 3.27, [3, 3.3]), ("below", -3.27, [-3.3, -3])]:
         catches, scene = "angles wrapped or clipped at pi", moved(10 * SHAPE, angle=angle)
         yield vector(f"seam/{detail}", catches, 10 * SHAPE, scene, {"angle": ends}, 5)
+    for detail, angle in ("top", pi - 0.002), ("bottom", 0.002 - pi):
+        catches, scene = "a whole turn that is cut short", moved(200 * SHAPE, angle=angle)
+        yield vector(f"seam/{detail}", catches, 200 * SHAPE, scene, {"angle": [-pi, pi]}, 5)
     catches = "a search that never comes near the ends of a range"
     yield vector("range-edge/corner", catches, SHAPE, moved(SHAPE, tx=20.66, ty=-20.66), SHIFT, 5)
     ranges = {"angle": [0, 1], "scale": [1, 2]}
@@ -143,6 +159,14 @@ def _counting():
     yield vector("weights/heavy", "ignored weights", points(SHAPE, weights=[1, 1, 0, 4, 2]), scene, SHIFT, 6)
     reference = points(SHAPE, weights=[0.25, 0.25, 0.75, 0.5, 0.875])
     yield vector("weights/fractions", "scores or bounds held in integers", reference, scene, SHIFT, 1.375)
+    # The first centre scores nearly the best.
+    scene, catches = [SHAPE[0], SHAPE[1] + (13, -11)], "a box dropped although it promises slightly more"
+    for bits in 12, 24:
+        reference, best = points(SHAPE[:2], weights=[1, 1 + 2**-bits]), 1 + 2**-bits
+        pairs = {"tx": [-14, 14], "ty": [-12, 12]}
+        yield vector(f"weights/close-{bits}", catches, reference, scene, pairs, best, float64_only=bits > 12)
+    scene = [*SHAPE[:4], *moved(SHAPE, tx=13, ty=-11)]
+    yield vector("gap/bounded", "the gap applied to the bounded quality", SHAPE, scene, SHIFT, 5, gap=0.9)
 
 
 def _pairing():
@@ -150,13 +174,24 @@ def _pairing():
     reference, scene = points(SHAPE, labels=[0, 1, 2, 3, 4]), points(xy, labels=[1, 2, 3, 4, 0, 0, 1, 2])
     yield vector("labels/equal", "ignored labels, or 0 taken for no label", reference, scene, SHIFT, 3)
     yield vector("labels/one-side", "labels used though the scene has none", reference, xy, SHIFT, 5)
+    yield vector("labels/other-side", "labels used though the reference has none", SHAPE, scene, SHIFT, 5)
     wide = points(xy, labels=[*(2**32 + label for label in range(5)), 0, 1, 2])
     yield vector("labels/wide", "labels cut to 32 bits", reference, wide, SHIFT, 3)
+    own = [-1, 0, -7, 2**8 + 1, 2**16 + 1, 2**24 + 1, 2**31, 2**32 + 1, 2**53 - 1, 1 - 2**53]
+    alike = [0, -1, 7, 1, 2**16 + 2**15 + 1, 2**24, -(2**31), 2**33 + 1, 2**53 - 2, 2 - 2**53]
+    line, catches = [[4 * x, 0] for x in range(10)], "labels that lose their sign or some bits, or match any other"
+    yield vector("labels/extreme", catches, points(line, labels=own), points(line, labels=own), score=10)
+    yield vector("labels/alike", catches, points(line, labels=own), points(line, labels=alike), score=0)
+    bits = [[4 * x, 0] for x in range(53)]
+    sets = points(bits, labels=[0] * 53), points(bits, labels=[2**bit for bit in range(53)])
+    yield vector("labels/one-bit", catches, *sets, score=0)
     several = points(SHAPE, labels=[[9, 1], [2, 9], [3, 3], [8, 4], [7, 6]])
     yield vector("labels/several", "only the first label read, or a pair counted twice", several, scene, SHIFT, 4)
     listed = [[2, 7], [0, 5], [4, 4], [1, 6], [0, 0], [0, 5]]
     catches = "candidates taken to be sorted, or without repeats"
     yield vector("candidates/unsorted", catches, SHAPE, xy, SHIFT, 3, candidates=listed)
+    catches = "labels used beside the candidates"
+    yield vector("candidates/labelled", catches, reference, scene, SHIFT, 4, candidates=[[i, i] for i in range(4)])
     yield vector("candidates/none", "an empty list taken for all pairs", SHAPE, xy, SHIFT, 0, candidates=[])
     catches = "a crash, or a match, where there are no pairs"
     yield vector("empty/reference", catches, [], SHAPE, SHIFT, 0)
@@ -168,8 +203,8 @@ def _gaussian():
     reference, gaussian = np.array([[0, 0], [40, 0], [0, 40]]), GAUSSIAN | {"sigma": 2}
     scene = reference + np.array([[1, 0], [0, 3], [6.5, 0]])
     yield vector("gaussian/formula", "a missing 2, square or cutoff", reference, scene, **gaussian)
-    scene, exact = reference + np.array([[0, 0], [3, 4], [5, 0.125]]), {"cutoff": 2.5, "float64_only": True}
-    yield vector("gaussian/at-cutoff", "< for <=, or a cutoff not in sigmas", reference, scene, **gaussian, **exact)
+    scene = reference + np.array([[0, 0], [3, 4], [5, 1]])
+    yield vector("gaussian/at-cutoff", "< for <=, or a cutoff not in sigmas", reference, scene, **gaussian, cutoff=2.5)
     catches = "the sum over partners, or the first, for the best"
     yield vector("gaussian/best-partner", catches, [[0, 0]], [[2, 0], [0, 0.5], [-1, 1]], **gaussian)
     scene = [*moved(SHAPE, scale=1.16, tx=-9), *moved(SHAPE[:3], tx=9)]
@@ -197,6 +232,13 @@ def _endings():
     scene = [*moved(SHAPE[:4], tx=-12, ty=9), *moved(SHAPE[2:], tx=12, ty=-9)]
     yield vector("min-score/met", "> for >= at min_score", SHAPE, scene, SHIFT, 4, min_score=4)
     yield vector("min-score/missed", "a match reported below min_score", SHAPE, scene, SHIFT, 0, min_score=5)
+    catches = "no answer where a score of 0 is enough"
+    yield vector("min-score/zero", catches, SHAPE, moved(SHAPE, tx=90), SHIFT, 0, min_score=0)
+    catches = "a limit that is cut to a few bits, or capped"
+    yield vector("stopped/never", catches, SHAPE, scene, SHIFT | {"angle": [-1, 1]}, 4, max_boxes=2**31 - 2**24 + 1)
+    for name in 2**40 + 1, 'id/"quoted", \\ {ünïcode} ' + "long" * 70:
+        named = vector("id", "an id that is not repeated exactly", SHAPE, SHAPE, score=5)
+        yield named | {"problem": named["problem"] | {"id": name}}
     for boxes in (1, 12):
         catches = "a stopped search that reports its bound as the score, or its score as the bound"
         ranges = SHIFT | {"angle": [-1, 1]}
@@ -208,9 +250,42 @@ def _endings():
     yield vector("k-best/fewer", "a list padded to k", SHAPE, scene, SHIFT, [4, 3], k=5, **best)
 
 
-def large_vectors():
-    grid = 4 * np.stack(np.divmod(np.arange(66_000), 256), axis=1)
-    catches, scene = "a 16-bit index, signed or not", [*(grid + 100), [3, 2], [13, 2]]
-    yield vector("large-sets/scene", catches, [[0, 0], [10, 0]], scene, NEAR, 2)
-    catches, reference = "a 16-bit count", grid[:33_000] % 16 / 32
-    yield vector("large-sets/reference", catches, reference, [[3, 2]], NEAR, 33_000)
+def _directions():
+    def oriented(xy, angles):
+        return points(xy, angles=np.round(angles, 3).tolist())
+
+    own, near = np.array([0.3, 2, -1, 3, -2.5]), {"angle_tolerance": 0.1}
+    reference, xy = oriented(SHAPE, own), [*moved(SHAPE, tx=-12), *moved(SHAPE[:3], tx=12)]
+    scene = oriented(xy, [*(own + 0.5), *own[:3]])
+    yield vector("directions/decoy", "ignored directions", reference, scene, SHIFT, 3, **near)
+    yield vector("directions/no-tolerance", "angles used without an angle_tolerance", reference, scene, SHIFT, 5)
+    scene = oriented(xy, [*(own + pi), *own[:3]])
+    yield vector("directions/opposite", "directions taken modulo pi", reference, scene, SHIFT, 3, **near)
+    yield vector("directions/undirected", "ignored undirected", reference, scene, SHIFT, 5, undirected=True, **near)
+    sets = oriented(SHAPE, [3.1, -3.1, 0.02, 60, -6.25]), oriented(SHAPE, [-3.1, 3.1, 6.28, -2.8, 12.6])
+    yield vector("directions/seam", "differences of angles that are not wrapped", *sets, score=5, **near)
+    sets = oriented(SHAPE, own), oriented(SHAPE, own + np.array([1.9, -1.9, 2.1, -2.1, pi]))
+    yield vector("directions/wide", "a test that holds only below pi/2", *sets, score=2, angle_tolerance=2)
+    yield vector("directions/all", "a tolerance beyond pi that wraps", *sets, score=5, angle_tolerance=4)
+    sets = oriented([[0, 0]], [1]), oriented([[0, 0]], [-2.1])
+    catches, ranges = "a box taken for tiny although it turns a direction", {"angle": [-pi, pi]}
+    yield vector("directions/at-pivot", catches, *sets, ranges, 1, angle_tolerance=0.02)
+    pose = {"angle": 0.6, "scale_x": 1.8, "scale_y": 0.7, "shear": 0.5}
+    x, y = moved(np.c_[np.cos(own), np.sin(own)], **pose).T
+    catches, scene = "directions only turned, or mapped as normals", oriented(moved(SHAPE, **pose), np.arctan2(y, x))
+    yield vector("directions/affine", catches, reference, scene, pose | NEAR, 5, family="affine", **near)
+    catches, sets = (
+        "a partner chosen before its direction is tested",
+        (oriented([[0, 0]], [0]), oriented([[0, 0], [0.5, 0]], [1, 0])),
+    )
+    yield vector("directions/nearest", catches, *sets, score=1, **near)
+
+
+def _tolerances():
+    reference = points([[0, 0], [40, 0], [0, 40], [40, 40]], tolerances=[0.25, 4, 1, 100])
+    scene = reference["xy"] + np.array([[0.3, 0], [3.9, 0], [0, 0.9], [70, 70]])
+    yield vector("tolerances/own", "ignored, capped or inverted factors", reference, scene, score=3)
+    yield vector("tolerances/gaussian", "a factor that changes the reach alone", reference, scene, **GAUSSIAN)
+    reference, ranges = points([[0, 0], [10, 0]], tolerances=[9, 8]), {"tx": None, "ty": None}
+    catches = "a translation range, or a bound, that assumes the common reach"
+    yield vector("tolerances/unlimited", catches, reference, [[50, 50]], ranges, 2)

@@ -48,6 +48,23 @@ def stage_vectors():
         yield vector(f"quantize/{name}", catches, "quantize", **codebook, k=k)
 
 
+def large_stage_vectors():
+    catches = "a list that is cut short, or an 8-bit index"
+    for name, shape in ("wide", (12, 300)), ("tall", (300, 12)):
+        images = (np.random.RandomState(seed).randint(0, 256, shape) for seed in itertools.count())
+        image = next(image for image in images if is_steady(image, 270, 1))
+        yield vector(f"long-lists/{name}-image", catches, "salient_points", image=image, count=270, border=1)
+        points = np.c_[np.arange(300) * shape[1] // 300, np.arange(300) * shape[0] // 300]
+        yield vector(f"long-lists/{name}-patches", catches, "patches", image=image, points=points, size=3, side=2)
+    # Descriptor i is 1 at entry i alone, and lands beside centre i.
+    line = np.arange(300)[:, None]
+    codebook = {"descriptors": np.eye(300, dtype=int), "mean": np.zeros(300, int), "axes": line + 0.25, "centres": line}
+    yield vector("long-lists/descriptors", catches, "quantize", **codebook, k=2)
+    last = np.eye(1, 70, 69)
+    codebook = {"descriptors": [[1]], "mean": [0], "axes": last, "centres": last * (line[70::-1] / 4 + 1 / 16)}
+    yield vector("long-lists/axes", catches, "quantize", **codebook, k=71)
+
+
 def textured(seed, shape):
     """Blocks of grey under noise. RandomState gives the same numbers in every NumPy."""
     rng = np.random.RandomState(seed)

@@ -15,9 +15,10 @@ def register(app: typer.Typer) -> None:
 
 def check_port(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="The port, with its arguments.")],
-    random: Annotated[int, typer.Option(min=0, help="How many random problems follow the vectors.")] = 200,
-    seed: Annotated[int, typer.Option(min=0, help="The seed of the random problems.")] = 0,
+    random: Annotated[int, typer.Option(min=0, help="How many random problems to ask.")] = 200,
+    seed: Annotated[int, typer.Option(min=0, help="The seed of the generated problems.")] = 0,
     problems: Annotated[Path | None, typer.Option(help="Ask only the problems in this file.")] = None,
+    benchmark: Annotated[bool, typer.Option("--benchmark", help="Time it on problems of realistic sizes.")] = False,
     timeout: Annotated[float, typer.Option(help="Seconds allowed for each problem.")] = 10,
     startup: Annotated[float, typer.Option(help="Seconds allowed for the port to start.")] = 30,
     save: Annotated[Path, typer.Option(help="The folder for a failing problem.")] = Path("port-failures"),
@@ -26,7 +27,8 @@ def check_port(
     """Test a port of RAST, and shrink a problem that it fails."""
     from rast_ref import oracle
 
-    cases, random = (None, random) if problems is None else (oracle.read_cases(problems), 0)
+    cases = oracle.read_cases(problems) if problems else oracle.benchmark_cases(seed) if benchmark else None
+    random = random if cases is None else 0
     report = oracle.check_port(command, cases, random=random, seed=seed, timeout=timeout, startup=startup, folder=save)
-    print(json.dumps(report.document(), indent=2) if as_json else report.text())
+    print(json.dumps(report.document(), indent=2) if as_json else report.text(times=benchmark))
     raise typer.Exit(0 if report.passed else 1)

@@ -1,6 +1,6 @@
 """The oracle for ports: the JSON protocol, test vectors, an independent checker and the runner."""
 
-from rast_ref.oracle.cases import Case, random_cases, read_cases, vectors
+from rast_ref.oracle.cases import Case, benchmark_cases, random_cases, read_cases, vectors
 from rast_ref.oracle.problem import Problem, read_problem
 from rast_ref.oracle.report import Report
 from rast_ref.oracle.runner import check_port
@@ -13,6 +13,7 @@ __all__ = [
     "Report",
     "Verdict",
     "answer",
+    "benchmark_cases",
     "check_port",
     "random_cases",
     "read_cases",

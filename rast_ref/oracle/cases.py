@@ -1,4 +1,4 @@
-"""What a port is asked: shipped vectors, random problems, or the problems in a file."""
+"""What a port is asked: shipped vectors, boundary problems, random problems, benchmarks, or the problems in a file."""
 
 import gzip
 import time
@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rast_ref.errors import naming
-from rast_ref.oracle.claims import Parameters
+from rast_ref.oracle.benchmark import benchmark_problems
+from rast_ref.oracle.boundaries import boundary_problems
+from rast_ref.oracle.claims import Parameters, Precision
 from rast_ref.oracle.documents import Document, decode, read_documents
 from rast_ref.oracle.problem import Problem, read_problem
 from rast_ref.oracle.random_problems import random_problem
@@ -33,7 +35,7 @@ class Case:
     flag: str | None = None  # names the bug that a vector catches
     catches: str | None = None
     float64_only: bool = False
-    expected: Document | None = None  # a vector's stored answer
+    expected: Document | None = None  # a vector's stored answer, or the planted parameters
 
     @classmethod
     def of(cls, problem: Problem) -> "Case":
@@ -77,7 +79,7 @@ def best_answer(problem: Problem) -> Document:
 
 
 def vectors() -> list[Case]:
-    """Load the shipped vectors, in the order of the stages."""
+    """Load the shipped vectors, in the order of the stages, and the large ones last."""
     cases = []
     for name in VECTOR_FILES:
         data = (files("rast_ref.oracle") / "vectors" / name).read_bytes()
@@ -85,6 +87,17 @@ def vectors() -> list[Case]:
             marks = {key: vector[key] for key in ("flag", "catches", "float64_only")}
             cases.append(replace(Case.read(vector["problem"]), expected=vector["answer"], **marks))
     return cases
+
+
+def boundary_cases(seed: int, supports: Collection[str], precision: Precision) -> Iterator[Case]:
+    """Give problems whose optimum lies at the end of a range or of a tolerance, made of what a port supports."""
+    for flag, catches, problem, planted in boundary_problems(seed, supports, precision):
+        yield Case(problem.document(), problem, flag, catches, expected={"parameters": planted})
+
+
+def benchmark_cases(seed: int = 0) -> list[Case]:
+    """Give problems of realistic sizes, to time a port. The flag names the kind."""
+    return [Case(problem.document(), problem, kind) for kind, problem in benchmark_problems(seed)]
 
 
 def random_cases(count: int, seed: int, supports: Collection[str]) -> Iterator[Case]:

@@ -59,12 +59,16 @@ def read_documents(path: Path) -> list[Document]:
 def require_header(document: Document) -> None:
     if (version := document.get("version")) != VERSION or isinstance(version, bool):
         raise RastError(f'version is {shown(version)}: this release reads "version": {VERSION}')
-    if type(name := document.get("id")) not in (str, int, type(None)):
+    if (name := document.get("id")) is not None and not is_id(name):
         raise RastError(f"id is {shown(name)}: give a string or a whole number")
 
 
+def is_id(value: Any) -> bool:
+    return type(value) in (str, int) or (type(value) is float and value.is_integer())
+
+
 def fields(value: Any, name: str, known: Collection[str]) -> Document:
-    """Give an object's fields, less those that are null."""
+    """Give an object's fields that are not null, and refuse any that is not known."""
     if not isinstance(value, dict):
         raise RastError(f"{name} is {shown(value)}: give an object with {', '.join(known)}")
     if unknown := [key for key in value if key not in known]:

@@ -12,15 +12,24 @@ import numpy as np
 from rast_ref.errors import RastError
 from rast_ref.oracle.answers import Answer, read_answer, read_matches
 from rast_ref.oracle.cases import Case, best_answer
-from rast_ref.oracle.checker import Scorer, bracket
-from rast_ref.oracle.claims import Fault, Parameters, Precision, faults_of, spelt
+from rast_ref.oracle.checker import Scorer, Slack, bracket
+from rast_ref.oracle.claims import (
+    Fault,
+    Parameters,
+    Precision,
+    ended_early,
+    faults_of,
+    formatted,
+    successive,
+    wrong_length,
+)
 from rast_ref.oracle.documents import Document, number, shown
 from rast_ref.oracle.problem import Problem
 from rast_ref.oracle.stages import STAGES
-from rast_ref.oracle.steps import in_turn, wrong_length
 
 TIE_MARGIN = 10  # accuracies: an optimum that survives this change in every distance is no tie
 TIE_TESTS = 3_000_000
+ENDLESS = 2_000_000_000  # boxes: more than a port can bound while it is tested
 LOOSEST = 4  # a box's bound may take every point to move this many times as far as the box can move one
 
 
@@ -45,10 +54,13 @@ def _faults(problem: Problem, reply: Document, witnesses: list[Parameters], prec
     else:
         answers = read_matches(reply, problem)
         yield from wrong_length(problem, answers)
-        for rank, (rest, answer) in enumerate(in_turn(problem, answers), 1):
+        for rank, (rest, answer) in enumerate(successive(problem, answers), 1):
             ours = best_answer(rest)["parameters"]
-            for kind, message in _match_faults(rest, answer, [ours] if ours else [], precision):
-                yield Fault(kind, f"match {rank} of {problem.k}: {message}")
+            if answer is not None:
+                for kind, message in _match_faults(rest, answer, [ours] if ours else [], precision):
+                    yield Fault(kind, f"match {rank} of {problem.k}: {message}")
+            elif ours and (score := _sure_score(Scorer(rest), ours, precision)) >= rest.least_score:
+                yield ended_early(len(answers), problem.k, ours, score)
 
 
 def _match_faults(
@@ -59,33 +71,39 @@ def _match_faults(
     yield from _beaten(scorer, answer.upper_bound, witnesses, precision, answer.status == "no_match")
     if answer.parameters is None and all(low == high for low, high in problem.ranges.values()):
         only = {name: low for name, (low, _) in problem.ranges.items()}
-        if (score := scorer.score(only, precision.allowance(problem, only))) >= problem.min_score:
+        if (score := _sure_score(scorer, only, precision)) >= problem.least_score:
             yield Fault(
-                "score", f"it reports no match, but the only transformation, {spelt(only)}, scores {score:.12g}"
+                "score", f"it reports no match, but the only transformation, {formatted(only)}, scores {score:.12g}"
             )
-    if answer.status == "stopped" and problem.max_boxes is None:
-        yield Fault("status", "the status is stopped, but the problem sets no limit")
-    if answer.status == "unresolved" and is_clear(problem):
+    if answer.status == "stopped" and (problem.max_boxes or ENDLESS) >= ENDLESS:
+        yield Fault("status", "the status is stopped, but the problem sets no limit that it can have reached")
+    if answer.status == "unresolved" and has_no_tie(problem):
         interval = f"{answer.score:.12g} to {answer.upper_bound:.12g}"
         yield Fault("unresolved", f"it leaves {interval} unresolved, but this accuracy is ample to decide the problem")
+
+
+def _sure_score(scorer: Scorer, parameters: Parameters, precision: Precision) -> float:
+    """Give what a transformation scores however a port rounds."""
+    return scorer.score(parameters, precision.allowance(scorer.problem, parameters))
 
 
 def _beaten(
     scorer: Scorer, bound: float, witnesses: list[Parameters], precision: Precision, no_match: bool = False
 ) -> Iterator[Fault]:
     for witness in witnesses:
-        score = scorer.score(witness, precision.allowance(scorer.problem, witness))
-        if precision.exceeds(score, bound) or (no_match and score >= scorer.problem.min_score):
-            yield Fault("bound", f"upper_bound is {bound:.12g}, but {spelt(witness)} scores {score:.12g}")
+        score = _sure_score(scorer, witness, precision)
+        if precision.exceeds(score, bound) or (no_match and score >= scorer.problem.least_score):
+            yield Fault("bound", f"upper_bound is {bound:.12g}, but {formatted(witness)} scores {score:.12g}")
 
 
-def is_clear(problem: Problem) -> bool:
-    """Is it proved that the optimum stays, within the gap, when all distances grow or shrink by a small margin?"""
-    margin, scorer = TIE_MARGIN * problem.accuracy, Scorer(replace(problem, gap=problem.gap / 4))
-    if 2 * margin >= problem.reach:
+def has_no_tie(problem: Problem) -> bool:
+    """Is it proved that the optimum stays, within the gap, when distances and angles change by a small margin?"""
+    margin = Slack(TIE_MARGIN * problem.accuracy, TIE_MARGIN * problem.accuracy / problem.reach)
+    scorer = Scorer(replace(problem, gap=problem.gap / 4))
+    if 2 * margin.distance >= problem.reach:
         return False
-    firm = bracket(scorer, slack=margin, max_tests=TIE_TESTS).reached
-    enough = firm * (1 + problem.allowed_gap + 1e-9) if firm >= problem.min_score else problem.min_score * (1 - 1e-9)
+    sure = bracket(scorer, slack=margin, max_tests=TIE_TESTS).reached
+    enough = sure * (1 + problem.allowed_gap + 1e-9) if sure >= problem.min_score else problem.min_score * (1 - 1e-9)
     return bracket(scorer, enough, -margin, TIE_TESTS).bound <= enough
 
 
@@ -99,8 +117,9 @@ def _box_faults(problem: Problem, bound: float, witnesses: list[Parameters], pre
     half = {name: (high - low) / 2 for name, (low, high) in problem.ranges.items()}
     largest = {name: max(-low, high) for name, (low, high) in problem.ranges.items()}
     stretch = max(1, *(size for name, size in largest.items() if "scale" in name)) * (1 + largest.get("shear", 0))
-    lever = stretch * np.linalg.norm(problem.reference.xy - problem.pivot, axis=1).max(initial=0)
-    movement = sum(size if name in ("tx", "ty") else size * lever for name, size in half.items())
-    ceiling = scorer.score(centre, -(LOOSEST * movement + problem.accuracy))
+    radius = stretch * np.linalg.norm(problem.reference.xy - problem.pivot, axis=1).max(initial=0)
+    movement = sum(size if name in ("tx", "ty") else size * radius for name, size in half.items())
+    movement += precision.allowance(problem, centre).distance
+    ceiling = scorer.score(centre, -Slack(LOOSEST * movement + problem.accuracy, np.pi))  # directions may be ignored
     if precision.exceeds(bound, ceiling):
         yield Fault("loose", f"upper_bound is {bound:.12g}, but so small a box should give {ceiling:.12g} or less")

@@ -1,4 +1,4 @@
-"""Talk to a port: one process, one line each way, and no waiting without end."""
+"""Talk to a port: one process, one line each way, and a time limit on every wait."""
 
 import contextlib
 import os
@@ -19,7 +19,6 @@ from rast_ref.oracle.solve import CAPABILITIES
 
 LONGEST_LINE = 64 * 2**20
 HELLO = {"version": VERSION, "id": "hello", "task": "hello"}
-HANG_ADVICE = "flush standard output after each line, and cap the work spent on tiny boxes"
 
 
 class Declaration(NamedTuple):
@@ -52,9 +51,11 @@ class Port:
         except OSError as error:
             remedy = "give a program and its arguments as separate words, as in -- ./port or -- python port.py"
             raise RastError(f"cannot run {self.command[0]}: {error.strerror}; {remedy}") from error
-        self._complaints: deque[bytes] = deque(maxlen=5)
-        self._listener = threading.Thread(target=_drain, args=(self._process.stderr, self._complaints), daemon=True)
-        self._listener.start()
+        self._last_errors: deque[bytes] = deque(maxlen=5)
+        self._error_reader = threading.Thread(
+            target=_drain, args=(self._process.stderr, self._last_errors), daemon=True
+        )
+        self._error_reader.start()
         reply, _ = self.ask(HELLO, self.startup)
         try:
             if not isinstance(supports := reply.get("supports"), list):
@@ -79,7 +80,7 @@ class Port:
         try:
             line, ended = lines.get(timeout=timeout)
         except Empty:
-            raise self._failed("hang", f"no answer within {timeout:g} s: {HANG_ADVICE}") from None
+            raise self._failed("hang", f"no answer within {timeout:g} s") from None
         if not line.endswith(b"\n") and len(line) < LONGEST_LINE:
             raise self._failed("crash", f"{self._ending()} before it finished a line")
         try:
@@ -98,16 +99,14 @@ class Port:
             return
         # Closing waits for a blocked write, which only the kill ends.
         threading.Thread(target=_close, args=(process.stdin,), daemon=True).start()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(patience)
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(patience)
+        finally:  # a signal may arrive during the wait
+            _kill_with_children(process)
         process.wait()
         threading.Thread(target=_close, args=(process.stdout,), daemon=True).start()
-        self._listener.join(1)
+        self._error_reader.join(1)
 
     def _ending(self) -> str:
         assert self._process is not None
@@ -119,8 +118,18 @@ class Port:
 
     def _failed(self, kind: str, message: str) -> PortFailed:
         self.close()
-        said = b"".join(self._complaints.copy()).decode(errors="replace").strip()
+        said = b"".join(self._last_errors.copy()).decode(errors="replace").strip()
         return PortFailed(kind, f"{message}; its standard error ends {said!r}" if said else message)
+
+
+def _kill_with_children(process: "subprocess.Popen[bytes]") -> None:
+    if sys.platform == "win32":
+        if process.poll() is None:
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        process.kill()
+    else:
+        with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for an ended group
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def _exchange(process: "subprocess.Popen[bytes]", request: bytes, lines: "Queue[tuple[bytes, float]]") -> None:

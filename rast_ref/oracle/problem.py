@@ -8,7 +8,7 @@ import numpy as np
 
 from rast_ref.errors import RastError, naming
 from rast_ref.families import RST, Affine
-from rast_ref.oracle.documents import VERSION, Document, array, choice, fields, number, require_header
+from rast_ref.oracle.documents import VERSION, Document, array, choice, fields, number, require_header, shown
 from rast_ref.points import Booleans, Integers, Points
 from rast_ref.qualities import require_positive
 
@@ -16,6 +16,7 @@ SEARCH_TASKS = ("match", "best_matches", "bound")
 FAMILIES: dict[str, type[RST | Affine]] = {"rst": RST, "affine": Affine}
 QUALITY_FIELDS = {"bounded": ("tolerance",), "gaussian": ("sigma", "cutoff")}
 LARGE = 32_767  # the most points that a 16-bit index can number
+SUM_ROUNDING = 1e-12  # a score that falls short of min_score by this share reaches it
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -28,6 +29,8 @@ class Problem:
     reach: float  # the tolerance, or sigma * cutoff
     sigma: float | None = None  # None for the bounded quality
     cutoff: float = 3.0
+    angle_tolerance: float | None = None
+    undirected: bool = False
     count: str = "reference"
     min_score: float = 1.0
     accuracy: float
@@ -47,19 +50,27 @@ class Problem:
         return 0.0 if self.sigma is None else self.gap
 
     @property
+    def least_score(self) -> float:
+        """The least score that reaches `min_score`."""
+        return self.min_score * (1 - SUM_ROUNDING)
+
+    @property
     def needs(self) -> set[str]:
         """What a port must declare to be given this problem."""
         return {self.task, self.family, self.quality, *(name for name, uses in OPTIONAL_FEATURES.items() if uses(self))}
 
     def keeping(self, side: str, keep: Booleans) -> "Problem":
         """Keep only some points of the "reference" or the "scene", and renumber the candidates."""
-        points: Points = getattr(self, side)
-        labels, weights = (None if column is None else column[keep] for column in (points.labels, points.weights))
-        changes: dict[str, Any] = {side: Points(points.xy[keep], labels, weights)}
+        changes: dict[str, Any] = {side: getattr(self, side).subset(keep)}
         if self.candidates is not None:
             column = ("reference", "scene").index(side)
             changes["candidates"] = pairs = self.candidates[keep[self.candidates[:, column]]]
             pairs[:, column] = (np.cumsum(keep) - 1)[pairs[:, column]]
+        return replace(self, **changes)
+
+    def with_columns(self, side: str, **columns: Any) -> "Problem":
+        """Replace some columns of the "reference" or the "scene", such as xy or labels."""
+        changes: dict[str, Any] = {side: Points(**vars(getattr(self, side)) | columns)}
         return replace(self, **changes)
 
     def document(self) -> Document:
@@ -72,6 +83,8 @@ class Problem:
             "pivot": list(self.pivot),
             "quality": self.quality,
             **sizes,
+            "angle_tolerance": self.angle_tolerance,
+            "undirected": None if self.angle_tolerance is None else self.undirected,
             **{name: getattr(self, name) for name in ("count", "min_score", "accuracy", "gap", "k", "max_boxes")},
             "reference": _points_document(self.reference),
             "scene": _points_document(self.scene),
@@ -92,6 +105,9 @@ OPTIONAL_FEATURES: dict[str, Callable[[Problem], object]] = {
     "unlimited": lambda problem: np.isinf(problem.ranges["tx"] + problem.ranges["ty"]).any(),
     "max_boxes": lambda problem: problem.max_boxes is not None,
     "large_sets": lambda problem: max(len(problem.reference), len(problem.scene)) > LARGE,
+    "angles": lambda problem: problem.reference.angles is not None or problem.scene.angles is not None,
+    "undirected": lambda problem: problem.undirected,
+    "tolerances": lambda problem: problem.reference.tolerances is not None,
 }
 
 
@@ -101,17 +117,25 @@ def read_problem(document: Document) -> Problem:
     quality = choice(document.get("quality", "bounded"), "quality", QUALITY_FIELDS)
     known = [
         *("version", "id", "task", "family", "ranges", "pivot", "quality", *QUALITY_FIELDS[quality], "count"),
-        *("min_score", "accuracy", "gap", "max_boxes", "reference", "scene", "candidates"),
+        *("min_score", "accuracy", "gap", "max_boxes", "reference", "scene", "candidates", "angle_tolerance"),
+        "undirected",
         *(["k"] if task == "best_matches" else []),
     ]
     given = fields(document, f"a {task} problem with the {quality} quality", known)
     family = choice(given.get("family", "rst"), "family", FAMILIES)
     sigma, cutoff = _positive(given, "sigma") if quality == "gaussian" else None, _positive(given, "cutoff", 3.0)
     reach = _positive(given, "tolerance") if sigma is None else sigma * cutoff
-    reference = _read_points(given.get("reference"), "reference", ("xy", "labels", "weights"))
-    scene = _read_points(given.get("scene"), "scene", ("xy", "labels"))
+    reference = _read_points(given.get("reference"), "reference", ("xy", "labels", "weights", "angles", "tolerances"))
+    scene = _read_points(given.get("scene"), "scene", ("xy", "labels", "angles"))
+    if "angle_tolerance" in given and (reference.angles is None or scene.angles is None):
+        raise RastError("there is an angle_tolerance: give angles in both the reference and the scene")
+    if not isinstance(undirected := given.get("undirected", False), bool):
+        raise RastError(f"undirected is {shown(undirected)}: give true or false")
+    if "undirected" in given and "angle_tolerance" not in given:
+        raise RastError("undirected has no effect without an angle_tolerance: give both or neither")
     if (gap := number(given.get("gap", 0.01), "gap", 0)) >= 1:
         raise RastError(f"gap is {gap}: give a fraction below 1, such as 0.01")
+    least_factor = float(min(reference.tolerances)) if reference.tolerances is not None and len(reference) else 1.0
     return Problem(
         id=given.get("id"),
         task=task,
@@ -121,9 +145,11 @@ def read_problem(document: Document) -> Problem:
         reach=reach,
         sigma=sigma,
         cutoff=cutoff,
+        angle_tolerance=number(given["angle_tolerance"], "angle_tolerance", 0) if "angle_tolerance" in given else None,
+        undirected=undirected,
         count=choice(given.get("count", "reference"), "count", ("reference", "distinct")),
         min_score=number(given.get("min_score", 1), "min_score", 0),
-        accuracy=_positive(given, "accuracy", reach / 2000),
+        accuracy=_positive(given, "accuracy", reach * least_factor / 2000),
         gap=gap,
         k=number(given.get("k"), "k", 1, whole=True) if task == "best_matches" else None,
         max_boxes=number(given["max_boxes"], "max_boxes", 1, whole=True) if "max_boxes" in given else None,
@@ -158,15 +184,12 @@ def _read_ranges(value: Any, family: type[RST | Affine]) -> dict[str, tuple[floa
 def _read_points(value: Any, name: str, known: tuple[str, ...]) -> Points:
     given = fields(value, name, known)
     with naming(name):
-        labels, weights = given.get("labels"), given.get("weights")
-        if labels is not None:
+        if (labels := given.get("labels")) is not None:
             several = isinstance(labels, list) and any(isinstance(row, list) for row in labels[:1])
             labels = array(labels, "labels", *[None] * (1 + several), whole=True)
-        weights = None if weights is None else array(weights, "weights", None)
-        return Points(array(given.get("xy"), "xy", None, 2), labels, weights)
+        columns = {key: array(column, key, None) for key, column in given.items() if key not in ("xy", "labels")}
+        return Points(array(given.get("xy"), "xy", None, 2), labels, **columns)
 
 
 def _points_document(points: Points) -> Document:
-    return {
-        name: column.tolist() for name in ("xy", "labels", "weights") if (column := getattr(points, name)) is not None
-    }
+    return {name: column.tolist() for name, column in vars(points).items() if column is not None}

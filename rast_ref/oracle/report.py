@@ -1,7 +1,8 @@
 """What `check_port` found, as text and as JSON."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass, field
+from statistics import median
 from typing import Literal
 
 from rast_ref.errors import printable
@@ -39,6 +40,8 @@ class Saved:
 
 @dataclass
 class Report:
+    """What `check_port` found. It is true only if the port passed."""
+
     name: str
     precision: str | None = None
     supports: list[str] = field(default_factory=list)
@@ -51,6 +54,9 @@ class Report:
     def passed(self) -> bool:
         return self.error is None and not self.having("failed")
 
+    def __bool__(self) -> bool:
+        return self.passed
+
     def having(self, outcome: str) -> list[Result]:
         return [result for result in self.results if result.outcome == outcome]
 
@@ -60,18 +66,21 @@ class Report:
         summary = {"passed": self.passed, "counts": counts, "seconds": seconds, "our_seconds": our_seconds}
         return {"version": VERSION, **summary, **asdict(self)}
 
-    def text(self) -> str:
+    def text(self, times: bool = False) -> str:
+        """Give the report for people. With `times`, it has a table of median times for each flag."""
         passed, failed, skipped = map(self.having, ("passed", "failed", "skipped"))
         lines = [f"{self.name} ({self.precision})" if self.precision else self.name]
         for result in failed[:MOST_LISTED]:
             lines.append(f"FAIL {result.id} [{result.fault}]: {result.message}")
-            lines += [f"     This vector catches: {result.catches}"] if result.catches else []
+            lines += [f"     This problem catches: {result.catches}"] if result.catches else []
         if len(failed) > MOST_LISTED:
             lines.append(f"... and {len(failed) - MOST_LISTED} more, which --json lists")
         if skipped:
             lacking = Counter(result.message for result in skipped)
             lines.append("Skipped for lack of: " + ", ".join(f"{needs} ({count})" for needs, count in lacking.items()))
-        if passed:
+        if passed and times:
+            lines += _table_of_times(passed)
+        elif passed:
             lines.append("Time on the problems passed: {:.3f} s; rast-ref took {:.3f} s".format(*self._seconds()))
         if saved := self.saved:
             lines += ["", f"Saved {saved.id}{_sizes(saved)}", f"  [{saved.fault}]: {saved.message}"]
@@ -85,6 +94,17 @@ class Report:
     def _seconds(self) -> tuple[float, float]:
         passed = self.having("passed")
         return sum(result.seconds or 0 for result in passed), sum(result.our_seconds or 0 for result in passed)
+
+
+def _table_of_times(results: list[Result]) -> list[str]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[result.flag or result.task].append((result.seconds or 0, result.our_seconds or 0))
+    lines = [f"{'median time':16}{'problems':>10}{'port (ms)':>12}{'rast-ref (ms)':>16}{'port / rast-ref':>18}"]
+    for flag, times in groups.items():
+        theirs, ours = (1000 * median(column) for column in zip(*times, strict=True))
+        lines.append(f"{flag:16}{len(times):10}{theirs:12.1f}{ours:16.1f}{theirs / ours:18.2f}")
+    return lines
 
 
 def _sizes(saved: Saved) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import os
 import shlex
+import subprocess
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +12,10 @@ from typing import NamedTuple
 
 from rast_ref.errors import RastError
 from rast_ref.files.atomic import writing
-from rast_ref.oracle.cases import Case, random_cases, vectors
+from rast_ref.oracle.cases import Case, boundary_cases, random_cases, vectors
 from rast_ref.oracle.claims import PRECISIONS, Fault, Precision
 from rast_ref.oracle.documents import Document, encode
-from rast_ref.oracle.judge import judge
+from rast_ref.oracle.judge import has_no_tie, judge
 from rast_ref.oracle.picture import picture
 from rast_ref.oracle.port import Port, PortFailed
 from rast_ref.oracle.problem import Problem
@@ -22,7 +23,9 @@ from rast_ref.oracle.report import Report, Result, Saved
 from rast_ref.oracle.shrink import shrink
 
 MOST_FAILURES = 20
+MOST_HANG_SECONDS = 50
 SHRINK_SECONDS = 15
+FLUSH = "flush standard output after each line"
 
 
 class Attempt(NamedTuple):
@@ -33,35 +36,42 @@ class Attempt(NamedTuple):
 
 
 def check_port(
-    command: Sequence[str],
+    command: Sequence[str | Path] | str | Path,
     cases: Iterable[Case] | None = None,
     *,
     random: int = 200,
     seed: int = 0,
     timeout: float = 10,
     startup: float = 30,
-    folder: Path = Path("port-failures"),
+    folder: str | Path = "port-failures",
 ) -> Report:
-    """Run `command` on the cases, by default the shipped vectors, and then on `random` random problems."""
+    """Run `command` on the cases and then on `random` random problems. The report is true only if the port passed.
+
+    By default the cases are the shipped vectors and the boundary problems. A failing problem is saved in `folder`.
+    """
+    if not (words := [os.fspath(word) for word in ([command] if isinstance(command, str | Path) else command)]):
+        raise RastError("the command is empty: give the port's program and its arguments")
     if not (0 < timeout <= 1e6 and 0 < startup <= 1e6):
         raise RastError(f"timeout is {timeout} and startup is {startup}: give seconds above 0, up to a million")
-    port = Port(command, startup)
+    port = Port(words, startup)
     try:
         name, precision, supports = port.start()
         report = Report(name, precision, sorted(supports))
-        asked = itertools.chain(vectors() if cases is None else cases, random_cases(random, seed, supports))
+        standard = [vectors(), boundary_cases(seed, supports, PRECISIONS[precision])] if cases is None else [cases]
+        asked = itertools.chain(*standard, random_cases(random, seed, supports))
         if failures := _run(port, asked, report, timeout):
             smallest = _smallest(port, *failures[0], report, timeout)
-            again = ["--timeout", f"{timeout:g}", "--startup", f"{startup:g}", "--", *command]
+            again = ["--timeout", f"{timeout:g}", "--startup", f"{startup:g}", "--", *words]
             try:
-                report.saved = _save(smallest, failures[0][0], folder, again)
+                report.saved = _save(smallest, failures[0][0], Path(folder), again)
             except (OSError, RastError) as error:  # the verdict still stands, and must not be lost
                 report.notes.append(f"The failing problem was not saved ({error}): give --save another folder.")
         elif not any(cases is not None or result.task == "match" for result in report.having("passed")):
             report.error = "it was asked no search: declare match, a family and a quality in the answer to hello"
         return report
     except PortFailed as failure:
-        return Report(shlex.join(command), error=f"at start-up [{failure.fault.kind}]: {failure}")
+        advice = f"; {FLUSH}" if failure.fault.kind == "hang" else ""
+        return Report(_quoted(words), error=f"at start-up [{failure.fault.kind}]: {failure}{advice}")
     finally:
         port.close(patience=1)
 
@@ -82,18 +92,36 @@ def _run(port: Port, cases: Iterable[Case], report: Report, timeout: float) -> l
             report.results.append(replace(result, message=" and ".join(sorted(lacking))))
             continue
         _, fault, _, seconds = _attempt(port, case, PRECISIONS[str(report.precision)], timeout)
+        if fault and fault.kind == "hang":
+            has_answered = any(earlier.seconds is not None for earlier in report.results)
+            fault = Fault("hang", f"{fault.message}; {_cause_of_hang(case) if has_answered else FLUSH}")
         result = replace(result, outcome="passed", seconds=seconds, our_seconds=case.ours.seconds)
         report.results.append(
             replace(result, outcome="failed", fault=fault.kind, message=fault.message) if fault else result
         )
         if fault:
             failures.append((case, fault))
-            if fault.kind == "hang" or len(failures) == MOST_FAILURES:
-                report.notes.append(
-                    f"The run ended early, after {'a hang' if fault.kind == 'hang' else 'many failures'}."
-                )
+            hangs = sum(fault.kind == "hang" for _, fault in failures)
+            if len(failures) == MOST_FAILURES or hangs * timeout >= MOST_HANG_SECONDS:
+                report.notes.append(f"The run ended early, after {len(failures)} failures.")
                 break
     return failures
+
+
+def _cause_of_hang(case: Case) -> str:
+    """Give the likeliest cause, for a port that has answered other problems."""
+    problem = case.problem
+    if problem is None or problem.task == "bound":
+        return "this needs no search, so look for a loop that does not end"
+    if "unlimited" in problem.needs:
+        return "the translation is unlimited: limit it by the points, and turn about a point among the reference points"
+    if len(problem.reference) * len(problem.scene) > 10_000:
+        return "the problem is large: look for work that grows with the square of a list's length, or raise --timeout"
+    if not has_no_tie(problem):
+        return "the problem may have a tie: set boxes aside at the accuracy, and cap their number"
+    if problem.quality == "gaussian":
+        return "the quality is Gaussian: drop a box whose bound is within the gap of the best score"
+    return "drop boxes whose bound only equals the best score, and check the order of boxes with equal bounds"
 
 
 def _smallest(port: Port, case: Case, fault: Fault, report: Report, timeout: float) -> Attempt:
@@ -121,10 +149,15 @@ def _save(attempt: Attempt, original: Case, folder: Path, command: list[str]) ->
     case, fault, reply, _ = attempt
     assert fault is not None
     line = encode(case.document)
-    path = folder / f"{fault.kind}-{hashlib.sha256(line).hexdigest()[:8]}.jsonl"
-    replay = shlex.join(["rast-ref", "check-port", "--problems", str(path), "--save", str(folder), *command])
+    # The name comes from the content, so a file of that name is either equal, or one that the user edited and keeps.
+    paths = (folder / f"{fault.kind}-{hashlib.sha256(line).hexdigest()[:digits]}.jsonl" for digits in range(8, 65))
+    path = next(path for path in paths if not path.exists() or path.read_bytes() == line)
+    replay = _quoted(["rast-ref", "check-port", "--problems", str(path), "--save", str(folder), *command])
     folder.mkdir(parents=True, exist_ok=True)
-    for target, content in ((path, line), (path.with_suffix(".sh"), os.fsencode(replay) + b"\n")):
+    for target, content in (
+        (path, line),
+        (path.with_suffix(".cmd" if os.name == "nt" else ".sh"), os.fsencode(replay) + b"\n"),
+    ):
         with writing(target) as file:
             file.write(content)
     drawing = None
@@ -132,3 +165,7 @@ def _save(attempt: Attempt, original: Case, folder: Path, command: list[str]) ->
         with writing(drawing := str(path.with_suffix(".png"))) as file:
             picture(case.problem, reply, next(iter(case.witnesses), None), fault.message).save(file, "png")
     return Saved(case.document["id"], *fault, original.sizes, case.sizes, str(path), drawing, replay)
+
+
+def _quoted(words: list[str]) -> str:
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,4 +1,4 @@
-"""Make a failing problem as small and plain as it can be while it still fails."""
+"""Make a failing problem as small and simple as it can be while it still fails."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from rast_ref.oracle.problem import Problem
-from rast_ref.points import Points
 
 MOST_BLOCKS = 32  # of one length; beyond that, only the first, a middle one and the last are tried
 LARGE = 1024  # points: if so many are needed, the size is the cause, and each trial is slow
@@ -24,8 +23,8 @@ def shrink(problem: Problem, fails: Callable[[Problem], bool], seconds: float) -
         before = problem
         for side in sorted(("reference", "scene"), key=lambda side: len(getattr(before, side))):
             problem = _fewer_points(problem, side, still_fails)
-        while plainer := next(filter(still_fails, _plainer(problem)), None):
-            problem = plainer
+        while simpler := next(filter(still_fails, _simpler(problem)), None):
+            problem = simpler
         if max(len(problem.reference), len(problem.scene)) > LARGE:
             break
     return problem
@@ -46,14 +45,16 @@ def _fewer_points(problem: Problem, side: str, fails: Callable[[Problem], bool])
     return problem
 
 
-def _plainer(problem: Problem) -> Iterator[Problem]:
+def _simpler(problem: Problem) -> Iterator[Problem]:
     """Give the problem without each of its features in turn."""
-    reference, scene = problem.reference, problem.scene
-    if reference.weights is not None:
-        yield replace(problem, reference=Points(reference.xy, reference.labels))
-    if len(reference) * len(scene) <= LARGE:  # without labels, every pair is a candidate
+    for column in "weights", "tolerances":
+        if column in problem.needs:
+            yield problem.with_columns("reference", **{column: None})
+    if "angles" in problem.needs:
+        yield _without(replace(problem, angle_tolerance=None, undirected=False), "angles")
+    if len(problem.reference) * len(problem.scene) <= LARGE:  # without labels, every pair is a candidate
         if "labels" in problem.needs:
-            yield replace(problem, reference=Points(reference.xy, None, reference.weights), scene=Points(scene.xy))
+            yield _without(problem, "labels")
         if problem.candidates is not None:
             yield replace(problem, candidates=None)
     if problem.count != "reference":
@@ -65,7 +66,10 @@ def _plainer(problem: Problem) -> Iterator[Problem]:
                 yield replace(problem, ranges=problem.ranges | {name: (value, value)})
     for step in range(2):
         digits = step - int(np.floor(np.log10(problem.reach)))
-        for side, points in (("reference", reference), ("scene", scene)):
-            if ((xy := points.xy.round(digits)) != points.xy).any():
-                rounded = Points(xy, points.labels, points.weights)
-                yield replace(problem, reference=rounded) if side == "reference" else replace(problem, scene=rounded)
+        for side in "reference", "scene":
+            if ((xy := getattr(problem, side).xy).round(digits) != xy).any():
+                yield problem.with_columns(side, xy=xy.round(digits))
+
+
+def _without(problem: Problem, column: str) -> Problem:
+    return problem.with_columns("reference", **{column: None}).with_columns("scene", **{column: None})

@@ -5,13 +5,14 @@ from importlib.metadata import version
 from typing import Any, BinaryIO
 
 from rast_ref.errors import RastError
-from rast_ref.oracle.documents import VERSION, Document, choice, decode_line, encode, require_header
+from rast_ref.oracle.documents import VERSION, Document, choice, decode_line, encode, is_id, require_header
 from rast_ref.oracle.problem import FAMILIES, OPTIONAL_FEATURES, QUALITY_FIELDS, SEARCH_TASKS, Problem, read_problem
 from rast_ref.oracle.stages import STAGES
 from rast_ref.qualities import Bounded, Gaussian
 from rast_ref.search import Match, best_matches, match
 
 CAPABILITIES = (*SEARCH_TASKS, *STAGES, *FAMILIES, *QUALITY_FIELDS, *OPTIONAL_FEATURES)
+MATCH_OPTIONS = ("min_score", "candidates", "count", "angle_tolerance", "undirected", "accuracy", "gap", "max_boxes")
 
 
 def serve(source: BinaryIO, sink: BinaryIO, **options: Any) -> list[str]:
@@ -26,7 +27,7 @@ def serve(source: BinaryIO, sink: BinaryIO, **options: Any) -> list[str]:
             reply = answer(document, **options)
         except RastError as error:
             errors.append(f"line {number}: {error}")
-            name = document["id"] if type(document.get("id")) in (str, int) else None
+            name = document["id"] if is_id(document.get("id")) else None
             reply = {"version": VERSION, "id": name, "error": errors[-1]}
         sink.write(encode(reply))
         sink.flush()
@@ -58,10 +59,7 @@ def solve(problem: Problem, **options: Any) -> Document:
     options = {
         "family": FAMILIES[problem.family](pivot=problem.pivot, **ranges),
         "quality": Bounded(problem.reach) if problem.sigma is None else Gaussian(problem.sigma, problem.cutoff),
-        **{
-            name: getattr(problem, name)
-            for name in ("min_score", "candidates", "count", "accuracy", "gap", "max_boxes")
-        },
+        **{name: getattr(problem, name) for name in MATCH_OPTIONS},
         **options,
     }
     if problem.k is None:

@@ -1,23 +1,37 @@
 """Rescore an answer and prove its bound again, without the search."""
 
+import math
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from rast_ref.errors import RastError, naming
 from rast_ref.oracle.answers import Answer, read_answer, read_matches
 from rast_ref.oracle.checker import MAX_TESTS, Scorer, bracket
-from rast_ref.oracle.claims import FLOAT64, Precision, faults_of, spelt
+from rast_ref.oracle.claims import FLOAT64, Precision, ended_early, faults_of, formatted, successive, wrong_length
 from rast_ref.oracle.documents import Document, number, read_documents, require_header, shown
 from rast_ref.oracle.problem import Problem, read_problem
-from rast_ref.oracle.steps import in_turn, wrong_length
+
+UNDECIDED = "either it rests on an exact tie, or it needs a higher --max-tests"
 
 
 class Verdict(NamedTuple):
     outcome: Literal["verified", "rejected", "undecided"]
     reason: str
 
+    def __bool__(self) -> bool:
+        return self.outcome == "verified"
 
-def verify(problem: Problem, reply: Document, precision: Precision = FLOAT64, max_tests: int = MAX_TESTS) -> Verdict:
+
+def verify(
+    problem: Problem | Document, reply: Document, precision: Precision = FLOAT64, max_tests: int = MAX_TESTS
+) -> Verdict:
+    """Check an answer to a problem, which may be a plain dict. The verdict is true only if the answer is verified."""
+    for name, given in ("problem", problem), ("answer", reply):
+        if not isinstance(given, dict if name == "answer" else dict | Problem):
+            raise RastError(f"the {name} is {shown(given)}: give a dict, as json.loads returns")
+    if reply.get("error") is not None:
+        raise RastError(f"the answer holds the error {shown(reply['error'])}: solve the problem again")
+    problem = read_problem(problem) if isinstance(problem, dict) else problem
     if problem.task == "bound":
         return _prove(Scorer(problem), number(reply.get("upper_bound"), "upper_bound"), precision, max_tests)
     if problem.task == "match":
@@ -25,10 +39,17 @@ def verify(problem: Problem, reply: Document, precision: Precision = FLOAT64, ma
     answers = read_matches(reply, problem)
     for fault in wrong_length(problem, answers):
         return Verdict("rejected", fault.message)
-    for rank, (rest, answer) in enumerate(in_turn(problem, answers), 1):
-        outcome, reason = _verify_match(rest, answer, precision, max_tests)
-        if outcome != "verified":
-            return Verdict(outcome, f"match {rank} of {problem.k}: {reason}")
+    for rank, (rest, answer) in enumerate(successive(problem, answers), 1):
+        if answer is None:
+            found = bracket(Scorer(rest), _just_below(rest), max_tests=max_tests)
+            if found.parameters is not None and found.reached >= rest.least_score:
+                return Verdict(
+                    "rejected", ended_early(len(answers), problem.k, found.parameters, found.reached).message
+                )
+            if found.bound >= rest.least_score:
+                return Verdict("undecided", f"it is neither proved nor refuted that no match is left: {UNDECIDED}")
+        elif not (verdict := _verify_match(rest, answer, precision, max_tests)):
+            return Verdict(verdict.outcome, f"match {rank} of {problem.k}: {verdict.reason}")
     return Verdict("verified", f"the score and the bound of each of {len(answers)} matches hold")
 
 
@@ -48,8 +69,6 @@ def verify_files(
             require_header(reply)
             if reply.get("id") != problem.id:
                 raise RastError(f"its id is {shown(reply.get('id'))}, not {shown(problem.id)}: keep the same order")
-            if reply.get("error") is not None:
-                raise RastError(f"it holds the error {shown(reply['error'])}: solve the problem again")
             verdicts.append((place if problem.id is None else problem.id, verify(problem, reply, precision, max_tests)))
     return verdicts
 
@@ -66,15 +85,18 @@ def _verify_match(problem: Problem, answer: Answer, precision: Precision, max_te
 def _prove(scorer: Scorer, bound: float, precision: Precision, max_tests: int, no_match: bool = False) -> Verdict:
     claim = bound * (1 + precision.scores)
     if no_match:  # the allowance must not hide a score of exactly min_score
-        claim = min(claim, scorer.problem.min_score * (1 - 1e-14))
+        claim = min(claim, _just_below(scorer.problem))
     if claim < 0:
         return Verdict("rejected", f"upper_bound is {bound:.12g}, but no score is negative")
     found = bracket(scorer, claim, max_tests=max_tests)
     if found.parameters is not None and found.reached > claim:
         return Verdict(
-            "rejected", f"upper_bound is {bound:.12g}, but {spelt(found.parameters)} scores {found.reached:.12g}"
+            "rejected", f"upper_bound is {bound:.12g}, but {formatted(found.parameters)} scores {found.reached:.12g}"
         )
     if found.bound <= claim:
         return Verdict("verified", f"no transformation in the ranges scores more than {bound:.12g}")
-    remedy = "either it rests on an exact tie, or it needs a higher --max-tests"
-    return Verdict("undecided", f"the bound {bound:.12g} is neither proved nor refuted: {remedy}")
+    return Verdict("undecided", f"the bound {bound:.12g} is neither proved nor refuted: {UNDECIDED}")
+
+
+def _just_below(problem: Problem) -> float:
+    return math.nextafter(problem.least_score, -1)

@@ -155,4 +155,5 @@ CHECKS = (
     bound_tightens,
     *linear.CHECKS,
     search_keeps_a_planted_match,
+    search_keeps_planted_directions,
 )

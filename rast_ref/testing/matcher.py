@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -68,7 +69,9 @@ def _features(count: int, seed: int = 0) -> FeatureSet:
 
 
 def _reversed(features: FeatureSet) -> FeatureSet:
-    arrays = {name: array[::-1].copy() for name, array in vars(features).items() if isinstance(array, np.ndarray)}
+    arrays: dict[str, Any] = {
+        name: array[::-1].copy() for name, array in vars(features).items() if isinstance(array, np.ndarray)
+    }
     return dataclasses.replace(features, **arrays)
 
 

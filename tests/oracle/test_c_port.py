@@ -9,6 +9,10 @@ from pathlib import Path
 import pytest
 
 from rast_ref.oracle import check_port, read_cases
+from rast_ref.oracle.benchmark import KINDS
+from rast_ref.oracle.cases import boundary_cases
+from rast_ref.oracle.claims import FLOAT64
+from rast_ref.oracle.solve import CAPABILITIES
 
 PORT = Path(__file__).parents[2] / "docs" / "port"
 COMPILER = shutil.which("cc") or shutil.which("gcc") or shutil.which("clang")
@@ -72,15 +76,33 @@ def test_the_example_passes(good_port, cli, tmp_path):
     run = cli("check-port", "--json", "--", good_port, cwd=tmp_path)
     report = json.loads(run.stdout)
     assert run.returncode == 0 and report["passed"]
-    assert report["counts"]["passed"] > 240 and report["seconds"] > 0 and report["our_seconds"] > 0
+    assert report["counts"]["passed"] > 360 and report["seconds"] > 0 and report["our_seconds"] > 0
     assert not list(tmp_path.iterdir())
 
 
-def test_the_example_passes_in_float32(shipped, tmp_path):
-    report = check_port([build(tmp_path, "-DFLOAT32")], shipped.values(), folder=tmp_path)
+def test_the_example_passes_in_float32(tmp_path):
+    report = check_port(build(tmp_path, "-DFLOAT32"), folder=tmp_path)
     assert report.passed, report.text()
     skipped = {result.flag for result in report.having("skipped") if "float64" in result.message}
-    assert {"at-tolerance", "large-offset"} <= skipped
+    assert "large-offset" in skipped
+
+
+def test_float32_is_asked_an_exact_distance(shipped, tmp_path):
+    right, wrong, name = BUGS["< for <="]
+    port = build(tmp_path, "-DFLOAT32", right=right, wrong=wrong)
+    assert check_port(port, [shipped[name]], random=0, folder=tmp_path).having("failed")
+
+
+def test_a_port_that_breaks_ties_differently_passes(tmp_path):
+    port = build(tmp_path, right="a->score > b->score", wrong="a->half[TX] < b->half[TX]")
+    report = check_port(port, boundary_cases(1, CAPABILITIES, FLOAT64), seed=1, folder=tmp_path)
+    assert report, report.text()
+
+
+def test_the_benchmark_gives_a_row_for_each_kind(good_port, cli):
+    run = cli("check-port", "--benchmark", "--", good_port)
+    rows = [line.split() for line in run.stdout.splitlines()[2:5]]
+    assert run.returncode == 0 and [row[:2] for row in rows] == [[kind, "5"] for kind in KINDS]
 
 
 @pytest.mark.parametrize("bug", BUGS)

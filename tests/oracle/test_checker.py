@@ -1,5 +1,6 @@
 import ast
 import math
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,10 +11,10 @@ from hypothesis import strategies as st
 
 from benchmarks.agreement import run
 from rast_ref.oracle import checker, read_problem
-from rast_ref.oracle.checker import Scorer
+from rast_ref.oracle.checker import Scorer, Slack
 from rast_ref.oracle.checker.boxes import search_boxes
 from rast_ref.oracle.checker.discs import enumerate_discs
-from rast_ref.oracle.checker.intervals import Interval, exactly, least_length
+from rast_ref.oracle.checker.intervals import Interval, exactly, least_angle, least_length
 
 numbers = st.floats(-1e9, 1e9)
 intervals = st.lists(numbers, min_size=2, max_size=2).map(sorted)
@@ -49,6 +50,13 @@ def test_a_length_is_rounded_down(x, y):
     assert Fraction(least_length(exactly(x), exactly(y))) ** 2 <= Fraction(x) ** 2 + Fraction(y) ** 2
 
 
+@given(intervals, intervals, st.booleans())
+def test_no_vector_in_a_rectangle_has_less_than_the_least_angle(x, y, undirected):
+    angles = np.abs(np.arctan2(np.linspace(*y, 9)[:, None], np.linspace(*x, 9)))
+    angles = np.minimum(angles, np.pi - angles) if undirected else angles
+    assert least_angle(Interval(*x), Interval(*y), undirected) <= angles.min()
+
+
 @given(st.floats(-10, 10), st.floats(0, 7))
 def test_waves_are_enclosed_tightly(low, width):
     angles, side = np.linspace(low, low + width, 2001), Interval(low, low + width)
@@ -73,9 +81,15 @@ def test_enumeration_and_intervals_agree(seed):
     reference, scene = rng.uniform(-5, 5, (2, 6, 2)).tolist()
     limits = [{}, {"tx": [-1, 2]}, {"tx": [-3, 0], "ty": 1}][seed % 3]
     scorer = shifting(reference, scene, 1.2, angle=seed, scale=1.1, **limits)
-    exact, searched = enumerate_discs(scorer), search_boxes(scorer, None, 0, 10**7)
+    if seed % 2:
+        problem = scorer.problem.with_columns(
+            "reference", angles=rng.uniform(-9, 9, 6), tolerances=rng.uniform(0.3, 2, 6)
+        )
+        problem = problem.with_columns("scene", angles=rng.uniform(-9, 9, 6))
+        scorer = Scorer(replace(problem, angle_tolerance=1.0, undirected=seed % 4 == 1))
+    exact, searched = enumerate_discs(scorer), search_boxes(scorer, None, Slack(), 10**7)
     assert exact.bound == searched.reached == pytest.approx(searched.bound)
-    assert (scorer.score(exact.parameters, -1e-9) if exact.parameters else 0) == exact.bound
+    assert (scorer.score(exact.parameters, Slack(-1e-9)) if exact.parameters else 0) == exact.bound
 
 
 def test_both_loops_and_the_checker_agree():

@@ -12,7 +12,7 @@ from rast_ref import RastError
 from rast_ref.oracle import answer, random_cases, read_problem, serve, verify, verify_files
 from rast_ref.oracle.claims import FLOAT64
 from rast_ref.oracle.documents import encode
-from rast_ref.oracle.judge import is_clear, judge
+from rast_ref.oracle.judge import has_no_tie, judge
 from rast_ref.oracle.port import HELLO
 from rast_ref.oracle.solve import CAPABILITIES
 from scripts.make_vectors import designs
@@ -29,7 +29,7 @@ def test_the_schema_takes_all_that_we_write(shipped):
     assert SCHEMA["$defs"]["hello_answer"]["properties"]["supports"]["items"]["enum"] == list(CAPABILITIES)
     assert conforms(HELLO, "problem") and conforms(answer(HELLO), "answer")
     for case in [*shipped.values(), *random_cases(20, 0, CAPABILITIES)]:
-        if case.flag != "large-sets":
+        if case.flag not in ("large-sets", "long-lists"):
             assert conforms(case.document, "problem") and conforms(answer(case.document), "answer")
 
 
@@ -39,6 +39,12 @@ def test_the_schema_takes_all_that_we_write(shipped):
         ({"version": 2}, "version is 2"),
         ({"version": True}, "version is True"),
         ({"id": [1]}, "id is"),
+        ({"id": 1.5}, "id is"),
+        ({"angle_tolerance": 0.1}, "give angles in both"),
+        ({"undirected": True}, "without an angle_tolerance"),
+        ({"undirected": 1}, "true or false"),
+        ({"reference": {"xy": [[0, 1]], "tolerances": [0]}}, "above 0"),
+        ({"scene": {"xy": [[0, 1]], "tolerances": [1]}}, "no field 'tolerances'"),
         ({"task": "mach"}, "choose from"),
         ({"task": ""}, "choose from"),
         ({"tolerence": 1}, "no field 'tolerence'"),
@@ -62,6 +68,11 @@ def test_the_reader_and_the_schema_refuse_alike(problem, changes, words):
     assert conforms(problem, "problem") and not conforms(problem | changes, "problem")
     with pytest.raises(RastError, match=words):
         answer(problem | changes)
+
+
+def test_the_reader_and_the_schema_take_a_whole_float_as_an_id(problem):
+    problem["id"] = 1.0
+    assert conforms(problem, "problem") and answer(problem)["id"] == 1
 
 
 def test_a_problem_is_written_as_it_is_read():
@@ -119,5 +130,5 @@ def test_a_stage_that_differs_is_found(shipped, name, spoil):
 
 
 def test_only_a_tie_may_be_left_unresolved(shipped):
-    assert not is_clear(shipped["touching-discs"].problem)
-    assert all(is_clear(shipped[name].problem) for name in ("narrow-optimum", "gaussian/gap", "min-score/missed"))
+    assert not has_no_tie(shipped["touching-discs"].problem)
+    assert all(has_no_tie(shipped[name].problem) for name in ("narrow-optimum", "gaussian/gap", "min-score/missed"))

@@ -1,6 +1,8 @@
 """Ports that break the protocol, and ports that try to pass without searching."""
 
 import json
+import os
+import subprocess
 import sys
 import textwrap
 import time
@@ -69,18 +71,53 @@ def test_a_failure_is_reported_and_saved(check, body, fault, words):
     assert json.loads(json.dumps(report.document()))["counts"]["failed"] == 1
 
 
-def test_a_hang_ends_the_run_and_the_processes_of_the_port(check, tmp_path):
+def test_a_hang_ends_the_processes_of_the_port(check, tmp_path):
     beat = f"import time\nwhile True: open({str(tmp_path / 'beat')!r}, 'a').write('.'); time.sleep(0.02)"
     command = port("time.sleep(60)")
     child = f"subprocess.Popen([sys.executable, '-ISc', {beat!r}])"
     command[-1] = command[-1].replace(
         "def say", f"{child}\nwhile not os.path.exists({str(tmp_path / 'beat')!r}): pass\ndef say"
     )
-    report = check(command, repeats=3, timeout=0.1)
+    report = check(command, timeout=0.1)
     assert [result.fault for result in report.results] == ["hang"] and "flush" in report.text()
     beats = (tmp_path / "beat").read_text()
     time.sleep(0.2)
     assert (tmp_path / "beat").read_text() == beats
+
+
+def test_the_run_goes_on_after_a_hang_and_names_its_likely_cause(problem, tmp_path, monkeypatch):
+    monkeypatch.setattr("rast_ref.oracle.runner.SHRINK_SECONDS", 0)
+    unlimited = problem | {"ranges": problem["ranges"] | {"tx": None, "ty": None}}
+    command = port(
+        f"if problem['ranges']['tx'] is None: time.sleep(60)\n{RIGHT}", ("match", "rst", "bounded", "unlimited")
+    )
+    report = check_port(command, map(Case.read, [problem, unlimited, problem]), random=0, timeout=1, folder=tmp_path)
+    assert [result.fault for result in report.results] == [None, "hang", None]
+    assert "turn about a point" in report.text() and "flush" not in report.results[1].message
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM that a program can catch")
+def test_sigterm_ends_the_port(problem, tmp_path):
+    (tmp_path / "p.json").write_text(json.dumps(problem))
+    command = port("open('new', 'w').write(str(os.getpid())); os.rename('new', 'pid'); time.sleep(60)")
+    words = [sys.executable, "-m", "rast_ref", "check-port", "--problems", "p.json", "--", *command]
+    with subprocess.Popen(words, cwd=tmp_path) as process:
+        while not (tmp_path / "pid").exists() and process.poll() is None:
+            time.sleep(0.02)
+        process.terminate()
+    assert process.returncode == 143
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((tmp_path / "pid").read_text()), 0)
+
+
+def test_only_a_report_that_passed_is_true(check):
+    assert check(port(RIGHT)) and not check(port("say(error=1)")) and not check([sys.executable, "-ISc", "pass"])
+
+
+def test_a_saved_problem_that_was_edited_is_kept(check):
+    saved = Path(check(port("say(error=1)")).saved.problem)
+    saved.write_text("edited")
+    assert Path(check(port("say(error=1)")).saved.problem) != saved and saved.read_text() == "edited"
 
 
 def test_much_standard_error_and_a_slow_start_do_no_harm(check):

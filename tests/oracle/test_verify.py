@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from rast_ref import RastError
 from rast_ref.oracle import answer, read_problem, verify
-from rast_ref.oracle.claims import FLOAT32
+from rast_ref.oracle.claims import FLOAT32, FLOAT64
+from rast_ref.oracle.judge import judge
 
 POSE = {"tx": 5, "ty": 0, "angle": 0, "scale": 1}
 GOOD = {"version": 1, "id": "three", "status": "optimal", "score": 3, "upper_bound": 3, "parameters": POSE}
@@ -69,6 +71,29 @@ def test_the_k_best(shipped):
     first, second = case.expected["matches"]
     for wrong in ([first], [first, first], [second, first], [first, second, second], []):
         assert verify(case.problem, {"matches": wrong}).outcome == "rejected"
+
+
+def test_a_list_that_ends_early_is_called_so(shipped):
+    case = shipped["k-best/removal"]
+    short = {"matches": case.expected["matches"][:1]}
+    for message in verify(case.problem, short).reason, judge(case, short, FLOAT64).message:
+        assert message.startswith("the list ends after 1 of 2 matches") and "scores 3" in message
+
+
+def test_plain_dicts_are_taken_and_only_a_verified_answer_is_true(problem):
+    assert verify(problem, GOOD) and not verify(problem, GOOD | {"score": 4})
+    with pytest.raises(RastError, match="give a dict"):
+        verify(json.dumps(problem), GOOD)
+
+
+@pytest.mark.parametrize("count", range(2, 40))
+def test_weights_that_sum_to_min_score_reach_it(problem, count):
+    xy = [[3 * x, x * x % 7] for x in range(count)]
+    problem |= {"reference": {"xy": xy, "weights": [1 / count] * count}, "scene": {"xy": xy}}
+    problem["candidates"] = [[i, i] for i in range(count)]
+    ours = answer(problem)
+    assert ours["status"] == "optimal" and verify(problem, ours)
+    assert verify(problem, GOOD | NOTHING | {"upper_bound": 1 - 1e-12}).outcome == "rejected"
 
 
 def test_the_command(problem, cli, tmp_path):

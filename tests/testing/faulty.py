@@ -302,7 +302,7 @@ class HasNoRegion(RST):
         return Region(region.position, 1e-3 * region.moves, 0 * region.slack)
 
 
-@breaks("search_keeps_a_planted_match")
+@breaks("search_keeps_planted_directions")
 class HasNoRegionForDirections(HasNoRegion):
     pass
 

@@ -37,6 +37,10 @@ class Interval:
     def least_size(self) -> Any:
         return np.maximum(np.maximum(self.low, -self.high), 0)
 
+    @property
+    def greatest_size(self) -> Any:
+        return np.maximum(self.high, -self.low)
+
     def cos(self) -> "Interval":
         return self._wave(np.cos(self.low), np.cos(self.high), crest=0)
 
@@ -66,3 +70,9 @@ def outward(low: Any, high: Any) -> Interval:
 def least_length(x: Interval, y: Interval) -> Any:
     """Give a length that no vector in the rectangle falls below. The factor covers the four roundings."""
     return np.sqrt(x.least_size**2 + y.least_size**2) * (1 - 2.0**-50)
+
+
+def least_angle(x: Interval, y: Interval, undirected: bool) -> Any:
+    """Give an angle to the +x axis, or if undirected to either half of it, that no vector in the rectangle is below."""
+    forward = x.greatest_size if undirected else x.high
+    return np.minimum(np.arctan2(y.least_size, forward), np.arctan2(y.greatest_size, forward)) - 4 * LIBRARY_ERROR

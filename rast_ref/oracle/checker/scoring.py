@@ -7,12 +7,26 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from rast_ref.errors import RastError
-from rast_ref.points import Floats, Integers
+from rast_ref.points import Booleans, Floats, Integers
 
 if TYPE_CHECKING:
     from rast_ref.oracle.problem import Problem
 
 MAX_PAIRS = 2_000_000  # more than the search takes by default
+ANGLE_ROUNDING = 1e-12  # radians that the specification adds to the angle tolerance
+
+
+class Slack(NamedTuple):
+    """What to add to every distance, and to every angle between two directions. More slack gives a lower score."""
+
+    distance: float = 0.0
+    angle: float = 0.0
+
+    def __neg__(self) -> "Slack":
+        return Slack(-self.distance, -self.angle)
+
+
+NO_SLACK = Slack()
 
 
 class Bracket(NamedTuple):
@@ -42,8 +56,10 @@ class Scorer:
     def __init__(self, problem: "Problem") -> None:
         self.problem = problem
         self.i, self.j = _candidate_pairs(problem)
-        weights = problem.reference.weights
-        self.weights = np.ones(len(self.i)) if weights is None else weights[self.i]
+        self.weights, self.factors = (
+            np.ones(len(self.i)) if column is None else column[self.i]
+            for column in (problem.reference.weights, problem.reference.tolerances)
+        )
 
     def mapped(self, parameters: Mapping[str, float]) -> Floats:
         """Map the reference: x' = A (x - pivot) + pivot + t."""
@@ -51,14 +67,29 @@ class Scorer:
         mapped: Floats = (self.problem.reference.xy - pivot) @ linear_matrix(parameters).T + pivot + shift
         return mapped
 
-    def distances(self, parameters: Mapping[str, float]) -> Floats:
-        distances: Floats = np.linalg.norm(self.mapped(parameters)[self.i] - self.problem.scene.xy[self.j], axis=1)
-        return distances
+    def mapped_angles(self, parameters: Mapping[str, float]) -> Floats:
+        """Map the directions of the reference, as vectors."""
+        angles = np.asarray(self.problem.reference.angles)
+        x, y = linear_matrix(parameters) @ [np.cos(angles), np.sin(angles)]
+        return np.asarray(np.arctan2(y, x))
 
-    def score(self, parameters: Mapping[str, float], slack: float | Floats = 0.0) -> float:
-        """Give the score with `slack` added to every distance."""
+    def directions_agree(self, parameters: Mapping[str, float], slack: Slack = NO_SLACK) -> Booleans:
+        problem = self.problem
+        if problem.angle_tolerance is None:
+            return np.ones(len(self.i), bool)
+        mapped, partner = self.mapped_angles(parameters)[self.i], np.asarray(problem.scene.angles)[self.j]
+        between = np.abs(np.angle(np.exp(1j * mapped) / np.exp(1j * partner)))
+        between = np.minimum(between, np.pi - between) if problem.undirected else between
+        return np.asarray(between + slack.angle <= problem.angle_tolerance + ANGLE_ROUNDING)
+
+    def distances(self, parameters: Mapping[str, float], slack: Slack = NO_SLACK) -> Floats:
+        """Give each pair's distance over its tolerance factor, or infinity if its directions disagree."""
+        lengths = np.linalg.norm(self.mapped(parameters)[self.i] - self.problem.scene.xy[self.j], axis=1)
+        return np.where(self.directions_agree(parameters, slack), (lengths + slack.distance) / self.factors, np.inf)
+
+    def score(self, parameters: Mapping[str, float], slack: Slack = NO_SLACK) -> float:
         pair = np.arange(len(self.i))
-        return float(self.totals(self.distances(parameters) + slack, pair, np.zeros_like(pair), 1)[0])
+        return float(self.totals(self.distances(parameters, slack), pair, np.zeros_like(pair), 1)[0])
 
     def totals(self, distance: Floats, pair: Integers, group: Integers, groups: int) -> Floats:
         """Give the score of each group of pairs. Entry e puts pair[e], at distance[e], in group[e]."""
