@@ -181,21 +181,21 @@ class Fitter:
 
 
 def step_similarities(
-    arms: Complexes, normals: Complexes, distances: Floats, weights: Floats, room: Floats
+    offsets: Complexes, normals: Complexes, distances: Floats, weights: Floats, limits: Floats
 ) -> tuple[Complexes, Floats, Floats]:
     """Take one Gauss-Newton step, point to line, for each of h similarities: give its shift, turn and relative growth.
 
-    arms: (h, k) mapped points, from the centre of the turn. distances: (h, k) to their lines, along the normals.
-    A normal of 0 leaves a point out. room: (2, 2, h) the least and the greatest turn, and then growth.
+    offsets: (h, k) mapped points, from the centre of the turn. distances: (h, k) to their lines, along the normals.
+    A normal of 0 leaves a point out. limits: (2, 2, h) the least and the greatest turn, and then growth.
     """
-    lever = arms.conj() * normals
-    slopes = np.stack([normals.real, normals.imag, lever.imag, lever.real], axis=1)  # (h, 4, k)
-    slopes[:, 2:] *= (room[:, 1] > room[:, 0]).T[..., None]
+    relative = offsets.conj() * normals
+    slopes = np.stack([normals.real, normals.imag, relative.imag, relative.real], axis=1)  # (h, 4, k)
+    slopes[:, 2:] *= (limits[:, 1] > limits[:, 0]).T[..., None]
     weighted = slopes * weights[:, None]
     hessian, gradient = weighted @ slopes.swapaxes(1, 2), weighted @ distances[..., None]
     # A little damping holds still what no line constrains, such as the angle of a circle.
-    size = (np.abs(arms[:, ::8]) ** 2).mean(axis=1) + np.finfo(float).tiny
+    size = (np.abs(offsets[:, ::8]) ** 2).mean(axis=1) + np.finfo(float).tiny
     hessian += 0.01 * np.eye(4) * np.stack([size**0, size**0, size, size], axis=1)[:, None]
-    shape = np.linalg.solve(hessian, gradient)[:, 2:].clip(room[:, 0].T[..., None], room[:, 1].T[..., None])
+    shape = np.linalg.solve(hessian, gradient)[:, 2:].clip(limits[:, 0].T[..., None], limits[:, 1].T[..., None])
     shift = np.linalg.solve(hessian[:, :2, :2], gradient[:, :2] - hessian[:, :2, 2:] @ shape)[..., 0]
     return shift[:, 0] + 1j * shift[:, 1], shape[:, 0, 0], shape[:, 1, 0]
