@@ -110,8 +110,8 @@ def distinct_poses(
     incumbent, kept = Incumbent(problem, limits), []
     for level, cells in finest_boxes(lattice, incumbent, may_rise=share_of_best > 0):
         if share_of_best and share_of_best * cells.bound.max() > threshold:
-            best = level.ranked(cells, SCORED)
-            threshold = max(threshold, share_of_best * _scores(problem, _parameters(level, best)).max())
+            best = level.best(cells, SCORED)
+            threshold = max(threshold, share_of_best * float(_scores(problem, _parameters(level, best)).max()))
             incumbent.threshold = threshold * (1 - 1e-12)
         kept = [each.select(each.bound > incumbent.threshold) for each in [*kept, cells]]
         if sum(len(each.bound) for each in kept) > MOST_BOXES:
@@ -121,7 +121,6 @@ def distinct_poses(
     if not kept or not len((cells := level.within_limits(Cells.join(kept))).bound):
         return Poses([], threshold, is_complete, incumbent.tests)
 
-    cells = level.ranked(cells)
     leaders, bounds, is_all = _suppress(level, cells, 8 * tolerance if separation is None else separation, most)
     parameters = _parameters(level, cells.select(leaders))
     scores = _scores(problem, parameters)
@@ -132,29 +131,37 @@ def distinct_poses(
 
 
 def _suppress(level: Level, cells: Cells, separation: float, most: int) -> tuple[Integers, Floats, bool]:
-    """Keep each of the ordered boxes that is not near an earlier one that was kept.
+    """Go through the boxes from the best, keep one for each maximum, and drop the boxes near it.
 
-    Give their indices, the greatest bound that each stands for, and whether they stand for all the boxes.
+    Give the indices of those kept, the greatest bound that each stands for, and whether they stand for all the boxes.
     """
-    centres, reference = level.centres(cells), level.lattice.reference
-    outermost = reference[[part(reference) for part in _EXTREMES]]
-    places: Complexes = level.space.enclose(centres[2:], 0 * level.shape_half, outermost).position
-    places += (centres[0] + 1j * centres[1])[:, None]
-    by_x = places[:, 0].real.argsort()  # only a run of these can be near a given box
+    centres, reference, merit = level.centres(cells), level.lattice.reference, level.merit(cells)
+    outermost = reference[(reference * np.array([[1], [1j], [-1], [-1j]])).real.argmax(axis=1)]
+    places: Complexes = level.space.enclose(centres[2:], 0 * level.shape_half, outermost).position  # (boxes, 4)
+    places = places + (centres[0] + 1j * centres[1])[:, None]
+    by_x = places[:, 0].real.argsort()
     x, is_left = places[by_x, 0].real, np.ones(len(places), bool)
-    leaders, bounds, box = [], [], 0
-    while is_left[box] and len(leaders) < most:
-        run = by_x[slice(*x.searchsorted(places[box, 0].real + np.array([-1.001, 1.001]) * separation))]
-        run = np.append(run[is_left[run]], box)
-        near = run[(np.abs(places[run] - places[box]) <= separation).all(axis=1)]
-        is_left[near] = False
-        leaders.append(box)
-        bounds.append(cells.bound[near].max())
-        box += int(is_left[box:].argmax())
-    return np.array(leaders), np.array(bounds), not is_left[box]
 
+    def near(box: int, among: Integers) -> Integers:
+        return among[np.abs(places[among] - places[box]).max(axis=1) <= separation]
 
-_EXTREMES = [lambda z: z.real.argmin(), lambda z: z.real.argmax(), lambda z: z.imag.argmin(), lambda z: z.imag.argmax()]
+    kept, bounds = list[int](), list[float]()
+    for best in np.argsort(-merit, kind="stable").tolist():
+        if not is_left[best]:
+            continue
+        if len(kept) == most:
+            break
+        first = places[best, 0]
+        around = by_x[
+            x.searchsorted(first.real - 2 * separation) : x.searchsorted(first.real + 2 * separation, "right")
+        ]
+        around = around[is_left[around] & (np.abs(places[around, 0] - first) <= 2 * separation)]
+        plateau = near(best, around[merit[around] == merit[best]])  # the maximum is likely to be in its middle
+        kept.append(plateau[np.abs(places[plateau] - places[plateau].mean(axis=0)).sum(axis=1).argmin()])
+        dropped = near(kept[-1], around)
+        is_left[dropped] = False
+        bounds.append(cells.bound[dropped].max())
+    return np.array(kept), np.array(bounds), not is_left.any()
 
 
 def _parameters(level: Level, cells: Cells) -> Floats:

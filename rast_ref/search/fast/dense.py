@@ -26,7 +26,7 @@ def search_dense(problem: UnlistedProblem, incumbent: Incumbent) -> None:
     waiting, level = Waiting(), None
     for level, cells in finest_boxes(lattice, incumbent, may_rise=True):
         cells = level.within_limits(cells)
-        for space, boxes in _with_matchlists(level, level.ranked(cells, strategy.BEAM_BOXES), incumbent):
+        for space, boxes in _with_matchlists(level, level.best(cells, strategy.BEAM_BOXES), incumbent):
             beam_search(space, boxes, incumbent)
         waiting.add(cells)
         if len(waiting) * BYTES_PER_BOX > memory / 16:

@@ -28,6 +28,7 @@ from rast_ref.search.fast.unlisted import UnlistedProblem
 
 Bounds = NDArray[Any]  # small integers when every weight is 1
 
+COARSER = 0.7  # each level may take this share of the memory of the one below, as its boxes meet fewer cells
 BYTES_PER_CELL = 2 * PHASES * len(EXTRA_WIDTHS)
 
 
@@ -85,10 +86,9 @@ class Lattice:
         narrowest = int(4 * _upper_quantile(self.reach) / step + 3.5)  # cells that cover a step and two reaches
         key = (step, narrowest, margin, problem.angle_tolerance is None, problem.period)
         if key not in problem.tables:
-            room = self.memory / 4 / BYTES_PER_CELL
-            is_roomy = np.prod(self.extent / self.resolution + strategy.WIDEST_MARGIN) < room / 2
+            room = self.memory / 4 / BYTES_PER_CELL * (1 - COARSER) * COARSER ** math.log2(step / self.resolution)
             useful = max(strategy.CELLS_PER_POINT * len(problem.scene), strategy.FEWEST_CELLS)
-            most = max(min(room if is_roomy else room / (self.depth + 1), useful), 1000)
+            most = max(min(room, useful), 200)
             problem.tables[key] = Occupancy(*self._scene, step, narrowest, margin, int(most))
         occupancy: Occupancy = problem.tables[key]
         return occupancy
@@ -182,25 +182,20 @@ class Level:
             bounds[:, some] = self.lattice.total((found != 0).swapaxes(0, 1))
         return bounds + sure
 
-    def centre_bounds(self, cells: Cells) -> Bounds:
-        """Bound the score at the centre of each box."""
+    def merit(self, cells: Cells) -> Floats:
+        """Rank boxes. Near a maximum their bounds are all alike, so add to each the bound of its centre alone."""
         shapes, column = np.unique(cells.shape, return_inverse=True)
-        bounds, chunk = np.empty_like(cells.bound), strategy.PROBES_AT_ONCE // len(self.lattice.reference) + 1
+        bounds, chunk = cells.bound.astype(float), strategy.PROBES_AT_ONCE // len(self.lattice.reference) + 1
         for start in range(0, len(shapes), chunk):
             some = np.flatnonzero((column >= start) & (column < start + chunk))
             probes = self.probes(shapes[start : start + chunk], size=0)
-            bounds[some] = self.bounds(probes, column[some] - start, cells.x[some], cells.y[some])[0]
+            bounds[some] += self.bounds(probes, column[some] - start, cells.x[some], cells.y[some])[0]
         return bounds
 
-    def ranked(self, cells: Cells, count: int | None = None) -> Cells:
-        """Order boxes from the best. Near a maximum their bounds are all alike, so add the bound of the centre alone.
-
-        count: give only this many, chosen among those with the highest bounds.
-        """
-        if count is not None:
-            cells = cells.select(cells.bound.argsort(kind="stable")[-50 * count :])
-        merit = self.centre_bounds(cells) + cells.bound.astype(float)
-        return cells.select(np.argsort(-merit, kind="stable")[:count])
+    def best(self, cells: Cells, count: int) -> Cells:
+        """Choose a few boxes of high merit, among those with the highest bounds."""
+        cells = cells.select(cells.bound.argsort(kind="stable")[-50 * count :])
+        return cells.select(self.merit(cells).argsort()[-count:])
 
     def within_limits(self, cells: Cells) -> Cells:
         """Drop the boxes that lie wholly outside the caller's limits on the translation."""

@@ -27,23 +27,25 @@ def finest_boxes(lattice: Lattice, incumbent: Incumbent, may_rise: bool) -> Iter
     levels = [top := _first_level(lattice, max(incumbent.threshold, guess))]
     while levels[-1].number:
         levels.append(levels[-1].below)
-    room = int(lattice.memory / 8 / BYTES_PER_BOX / len(levels)) + 1  # boxes that may wait at each level
-    widest = max(min(room // (4 << len(top.ways)), strategy.WIDEST_BEAM), 1)
+    room, fan_out = int(lattice.memory / 8 / BYTES_PER_BOX), 4 << np.count_nonzero(lattice.displacement)
+    widest, narrow = (min(room // fan_out // parts + 1, strategy.WIDEST_BEAM) for parts in (2, len(levels)))
     beam = min(strategy.FIRST_BEAM, widest) if may_rise else widest
     roots, waiting = Roots(top, incumbent), [Waiting() for _ in levels]
 
     while roots.bound > incumbent.threshold or any(waiting):
         if len(waiting[0]) < beam:
-            waiting[0].add(roots.take(beam, room))
+            waiting[0].add(roots.take(beam, room // 4 + 1))
         for level, here, below in zip(levels, waiting, waiting[1:], strict=False):
-            if len(below) < room and (parents := here.take(beam, incumbent.threshold)):
+            # With no room left the search goes depth first, which adds at most one narrow beam's children a level.
+            width = beam if sum(map(len, waiting)) < room else min(beam, narrow) * (len(below) < narrow)
+            if width and (parents := here.take(width, incumbent.threshold)):
                 for children in level.children(parents, incumbent.threshold):
                     below.add(children)
                     if incumbent.must_stop():
                         return incumbent.abandon(max(parents.bound.max(), *(each.bound for each in [roots, *waiting])))
                 count = len(parents.bound) * 4 * level.below.shapes // level.shapes
                 incumbent.count(count, count * len(lattice.reference))
-        if finest := waiting[-1].take(room, incumbent.threshold):
+        if finest := waiting[-1].take(room // 2 + 1, incumbent.threshold):
             yield levels[-1], finest
         if incumbent.must_stop():
             return incumbent.abandon(max(each.bound for each in [roots, *waiting]))
