@@ -24,6 +24,7 @@ from rast_ref.search.ragged import opens_run
 MEMORY = 2**30  # bytes that the tables and the boxes may take
 MOST_BOXES = 1_000_000  # of the finest size; a threshold that leaves more does not tell poses apart
 SCORED = 8  # boxes of each batch whose centres are scored, for the best score so far
+PLATEAU = 0.93  # boxes with this share of the best merit may differ from it only by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +157,9 @@ def _suppress(level: Level, cells: Cells, separation: float, most: int) -> tuple
             x.searchsorted(first.real - 2 * separation) : x.searchsorted(first.real + 2 * separation, "right")
         ]
         around = around[is_left[around] & (np.abs(places[around, 0] - first) <= 2 * separation)]
-        plateau = near(best, around[merit[around] == merit[best]])  # the maximum is likely to be in its middle
+        plateau = near(
+            best, around[merit[around] >= PLATEAU * merit[best]]
+        )  # the maximum is likely to be in its middle
         kept.append(plateau[np.abs(places[plateau] - places[plateau].mean(axis=0)).sum(axis=1).argmin()])
         dropped = near(kept[-1], around)
         is_left[dropped] = False

@@ -53,7 +53,7 @@ def barely_matching(rng, family, angle_tolerance, undirected, far):
 def box_that_holds(level, parameters):
     space = level.space
     moved = as_complex(space.family.warp_matrix(parameters[2:])[:2, :2] @ (space.centroid.real, space.centroid.imag))
-    shift = parameters[:2] + (moved.real, moved.imag) - space.origin
+    shift = np.add(parameters[:2], (moved.real, moved.imag)) - space.origin
     x, y = ((shift - space.shift_low) // level.step).clip(0, (level.columns - 1, level.rows - 1)).astype(int)
     along = (parameters[2:] - space.shape_centre + space.shape_half) / (2 * level.shape_half + 1e-300)
     shape = np.ravel_multi_index(along.astype(int), level.ways, mode="clip", order="F")
@@ -168,7 +168,7 @@ def test_a_tolerance_that_takes_in_the_whole_scene_is_refused():
 def test_distinct_poses_are_the_planted_copies_from_the_best_down():
     reference, scene, truths = planted(3000, copies=3)
     arguments = (reference, PreparedScene(scene), RST(scale=(0.9, 1.1)), 1.0)
-    found = distinct_poses(*arguments, min_score=26, angle_tolerance=0.2)
+    found = distinct_poses(*arguments, min_score=26, angle_tolerance=0.2, resolution=0.4)
     assert found.is_complete
     for pose, truth, most in zip(found.poses, truths, [36, 32, 28], strict=True):
         assert np.abs(transform(pose.matrix, reference.xy) - transform(truth, reference.xy)).max() < 2
