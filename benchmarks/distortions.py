@@ -83,7 +83,7 @@ def first_failure(cases, path, change, precision=FLOAT64):
 
 
 if __name__ == "__main__":
-    cases = [*boundary_cases(0, CAPABILITIES, FLOAT64), *vectors(), *random_cases(200, 0, CAPABILITIES)]
+    cases = [*boundary_cases(0, CAPABILITIES, FLOAT64), *vectors(), *random_cases(1000, 0, CAPABILITIES)]
     failures = []
     for name, (path, change) in distortions().items():
         failures.append(first_failure(cases, path, change))

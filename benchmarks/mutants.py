@@ -2,7 +2,7 @@
 
 A mutant changes one operator, constant, name or loop limit in docs/port/port.c. It is asked the problems of the
 default run, and judged until its first failure. One that passes with other answers than the original's is printed,
-after a second test on 1,000 unseen random problems. It takes about 5 minutes, and needs a POSIX system.
+after a second test on 2,000 unseen random problems. It takes about 5 minutes, and needs a POSIX system.
 """
 
 import argparse
@@ -87,10 +87,10 @@ def measure(folder, only):
     program = compiled(source, folder)
     hello = subprocess.run([program], input=b'{"task":"hello"}\n', capture_output=True).stdout
     supports = set(decode_line(hello)["supports"])
-    cases = [*vectors(), *boundary_cases(0, supports, FLOAT64), *random_cases(200, 0, supports)]
+    cases = [*vectors(), *boundary_cases(0, supports, FLOAT64), *random_cases(1000, 0, supports)]
     cases = sorted((case for case in cases if case.needs <= {*supports, "float64"}), key=lambda c: max(c.sizes) > 100)
     default = Examination(cases, folder / "default.jsonl")
-    unseen = Examination(list(random_cases(1000, 99, supports)), folder / "unseen.jsonl")
+    unseen = Examination(list(random_cases(2000, 99, supports)), folder / "unseen.jsonl")
     original = default.run(program), unseen.run(program)
     assert original[0][0] is None and original[1][0] is None
     for number, (start, end, new) in enumerate(mutations(source)):

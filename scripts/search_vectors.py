@@ -150,6 +150,9 @@ def _counting():
         *moved(ring, scale=1.047, tx=17, ty=-16),
     ]
     yield vector("narrow-optimum", "a greedy search, or a grid, that settles on a broad decoy", ring, scene, SHIFT, 6)
+    sets = [[4.159, -1.208], [3.22, 3.793], [-1.852, -0.849]], [[-1.096, 1.856], [-0.788, -7.807], [-6.948, -5.89]]
+    ranges = {"tx": [-1.807618, -0.9076183], "ty": -2.102773, "angle": -2.035169, "scale": [0.9265377, 1.726538]}
+    yield vector("queue-order", "a heap that can hide its best box", *sets, ranges, 3, tolerance=1.5, min_score=2)
     catches, scene = "a tiny box accepted or dropped, or ties split without end", [[4, 3], [16, 3]]
     touching = vector("touching-discs", catches, [[0, 0], [10, 0]], scene, SHIFT, float64_only=True)
     # One transformation alone scores 2. No search need find it, so the answer is given.

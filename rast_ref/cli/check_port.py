@@ -15,7 +15,7 @@ def register(app: typer.Typer) -> None:
 
 def check_port(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="The port, with its arguments.")],
-    random: Annotated[int, typer.Option(min=0, help="How many random problems to ask.")] = 200,
+    random: Annotated[int, typer.Option(min=0, help="How many random problems to ask.")] = 1000,
     seed: Annotated[int, typer.Option(min=0, help="The seed of the generated problems.")] = 0,
     problems: Annotated[Path | None, typer.Option(help="Ask only the problems in this file.")] = None,
     benchmark: Annotated[bool, typer.Option("--benchmark", help="Time it on problems of realistic sizes.")] = False,

@@ -101,9 +101,12 @@ def benchmark_cases(seed: int = 0) -> list[Case]:
 
 
 def random_cases(count: int, seed: int, supports: Collection[str]) -> Iterator[Case]:
-    """Give problems that use only what a port supports, if it supports any search."""
+    """Give problems that use only what a port supports, if it supports any search.
+
+    A rare bug needs many problems, so only the first 200 of each 1,000 may be slow to solve.
+    """
     for index in range(count):
-        if problem := random_problem(seed, index, supports):
+        if problem := random_problem(seed, index, supports, easy=index % 1000 >= 200):
             yield Case.of(problem)
 
 

@@ -17,8 +17,13 @@ CHANCES = {
 MOST_FREE = {"bounded": 5, "gaussian": 3}  # parameters; more would make a plain port slow
 
 
-def random_problem(seed: int, index: int, supports: Collection[str], size: int = 10) -> Problem | None:
-    """Draw a problem of up to `size` reference points, which lie within about `size` reaches of their middle."""
+def random_problem(
+    seed: int, index: int, supports: Collection[str], size: int = 10, easy: bool = False
+) -> Problem | None:
+    """Draw a problem of up to `size` reference points, which lie within about `size` reaches of their middle.
+
+    An easy one has at most two free parameters, with finite ranges, so any port solves it quickly.
+    """
     families, qualities = ([name for name in names if name in supports] for names in (FAMILIES, QUALITY_FIELDS))
     if not (families and qualities and "match" in supports):
         return None
@@ -33,8 +38,8 @@ def random_problem(seed: int, index: int, supports: Collection[str], size: int =
     xy = radius * (rng.uniform(-1, 1, (count, 2)) + rng.uniform(-1, 1, 2) * rng.integers(2))
     task = "best_matches" if "best_matches" in uses else "bound" if "bound" in uses else "match"
     share = 10 ** rng.uniform(-3, 0) if task == "bound" else 1
-    truth, ranges = _truth_and_ranges(rng, family, radius, MOST_FREE[quality], share)
-    if "unlimited" in uses and quality == "bounded" and task != "bound":
+    truth, ranges = _truth_and_ranges(rng, family, radius, 2 if easy else MOST_FREE[quality], share)
+    if "unlimited" in uses and quality == "bounded" and task != "bound" and not easy:
         ranges |= dict.fromkeys([("tx",), ("ty",), ("tx", "ty"), ("tx", "ty")][rng.integers(4)], (-np.inf, np.inf))
     factors = rng.choice([0.25, 0.7, 1, 1.3, 2.5], count) if "tolerances" in uses else None
     origin = rng.permutation(np.append(np.flatnonzero(rng.random(count) < 0.8), rng.integers(count, size=clutter)))

@@ -39,7 +39,7 @@ def check_port(
     command: Sequence[str | Path] | str | Path,
     cases: Iterable[Case] | None = None,
     *,
-    random: int = 200,
+    random: int = 1000,
     seed: int = 0,
     timeout: float = 10,
     startup: float = 30,

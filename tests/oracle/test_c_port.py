@@ -36,6 +36,7 @@ BUGS = {
         "Box *box = pop(&heap); while (heap.size) free(heap.boxes[--heap.size]);",
         "narrow-optimum",
     ),
+    "last child of the heap ignored": ("child + 1 < heap", "child + 2 < heap", "queue-order"),
     "16-bit index": ("typedef int Index;", "typedef unsigned short Index;", "large-sets/scene"),
     "tiny box dropped": ("upper = fmax(upper, box->upper), tiny_boxes++", "tiny_boxes++", "touching-discs"),
     "coarse accuracy": ("< problem->accuracy", "< 500 * problem->accuracy", "range-edge/corner"),
@@ -73,7 +74,7 @@ def good_port(tmp_path_factory):
 
 
 def test_the_example_passes(good_port, cli, tmp_path):
-    run = cli("check-port", "--json", "--", good_port, cwd=tmp_path)
+    run = cli("check-port", "--json", "--random", 200, "--", good_port, cwd=tmp_path)
     report = json.loads(run.stdout)
     assert run.returncode == 0 and report["passed"]
     assert report["counts"]["passed"] > 360 and report["seconds"] > 0 and report["our_seconds"] > 0
@@ -81,7 +82,7 @@ def test_the_example_passes(good_port, cli, tmp_path):
 
 
 def test_the_example_passes_in_float32(tmp_path):
-    report = check_port(build(tmp_path, "-DFLOAT32"), folder=tmp_path)
+    report = check_port(build(tmp_path, "-DFLOAT32"), random=200, folder=tmp_path)
     assert report.passed, report.text()
     skipped = {result.flag for result in report.having("skipped") if "float64" in result.message}
     assert "large-offset" in skipped
@@ -95,7 +96,7 @@ def test_float32_is_asked_an_exact_distance(shipped, tmp_path):
 
 def test_a_port_that_breaks_ties_differently_passes(tmp_path):
     port = build(tmp_path, right="a->score > b->score", wrong="a->half[TX] < b->half[TX]")
-    report = check_port(port, boundary_cases(1, CAPABILITIES, FLOAT64), seed=1, folder=tmp_path)
+    report = check_port(port, boundary_cases(1, CAPABILITIES, FLOAT64), random=200, seed=1, folder=tmp_path)
     assert report, report.text()
 
 

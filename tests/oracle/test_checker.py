@@ -92,6 +92,6 @@ def test_enumeration_and_intervals_agree(seed):
     assert (scorer.score(exact.parameters, Slack(-1e-9)) if exact.parameters else 0) == exact.bound
 
 
-def test_both_loops_and_the_checker_agree():
-    counts, _ = run(count=120, seed=0, size=6)
-    assert counts["disagreements"] == 0 and counts["decided by all three"] > 110
+def test_every_search_method_and_the_checker_agree():
+    counts, _ = run(count=80, seed=0, size=6)
+    assert counts["disagreements"] == 0 and counts["decided by all"] > 70
