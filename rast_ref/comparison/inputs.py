@@ -49,7 +49,7 @@ def _images(paths: list[Path], feature: Feature, quantizer: Quantizer) -> tuple[
     for image, features in zip(images, extracted, strict=True):
         frame = Frame.of(image, features)
         working = feature_set(
-            labelled_points(features, frame, quantizer, codebook), frame, groups, features.descriptors
+            labelled_points(features, frame, quantizer, codebook), frame, groups, features.descriptors, features.scale
         )
         inputs.append(Input(working, features.xy, image))
     return inputs[0], inputs[1]
