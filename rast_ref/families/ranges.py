@@ -76,4 +76,4 @@ def _ends(name: str, given: Any) -> Ends:
 
 def _is_pair(given: Any) -> bool:
     sequence = isinstance(given, tuple | list) or (isinstance(given, np.ndarray) and given.ndim == 1)
-    return sequence and len(given) == 2 and all(isinstance(end, Real) for end in given)
+    return sequence and len(given) == 2 and isinstance(given[0], float | Real) and isinstance(given[1], float | Real)

@@ -8,6 +8,11 @@ translation cancels between the two, and leaves a condition on the shape alone:
 The family's `shapes_taking` gives a small rectangle of shapes outside which that fails. So for one anchor, the number
 of rectangles over a cell bounds the score of every match with that anchor and a shape in that cell. Only the few cells
 above the threshold become boxes. The cost is at most half the square of the number of pairs, whatever the ranges.
+
+With directions, two pairs match together only in a row of cells where the directions of both may agree, so most pairs
+cast no vote. Chance then gives so few votes that the last reference points need not be asked at first:
+
+    score  <=  the votes of the first points + the whole weight of the others.
 """
 
 from collections.abc import Iterator
@@ -16,16 +21,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rast_ref.points import Booleans, Floats, Integers
+from rast_ref.points import Booleans, Complexes, Floats, Integers
 from rast_ref.search.fast import strategy
 from rast_ref.search.fast.beam import beam_search
 from rast_ref.search.fast.boxes import Boxes
+from rast_ref.search.fast.directions import may_agree_in_cells
 from rast_ref.search.fast.loop import descend
 from rast_ref.search.fast.space import Space
 from rast_ref.search.incumbent import Incumbent
 from rast_ref.search.ragged import opens_run, run_lengths, spans
 
 SUM_ROUNDING = 1e-9  # a running sum of weights is raised by this share of the total
+ROWS = 64  # at most, with directions: a pair's rows are the bits of one word
+FIRST_BITS = np.array([2**k - 1 for k in range(ROWS + 1)], np.uint64)
 
 
 def search_anchor_pairs(space: Space, incumbent: Incumbent) -> bool:
@@ -34,19 +42,23 @@ def search_anchor_pairs(space: Space, incumbent: Incumbent) -> bool:
     Give up, and say False, once the incumbent is so good that branching from the root is quicker.
     """
     grid = ShapeGrid(space)
-    bound, highest = grid.potential.copy(), 0.0  # (pairs,) the bound of each anchor
+    bound, highest = np.minimum(grid.remaining[:-1], space.problem.full_score), 0.0  # the bound of each anchor
     for anchors in grid.groups(np.arange(len(bound)), bound, incumbent):
         if grid.is_slower_than_branching(anchors[0], incumbent.threshold):
             return False
-        votes = Votes(grid, anchors)
-        bound[anchors] = np.minimum(bound[anchors], votes.bound.max(axis=1))
-        if (peak := votes.bound.max()) > max(strategy.NEW_PEAK * highest, incumbent.threshold, 0):
-            highest, cells = peak, votes.best(max(strategy.NEAR_PEAK * peak, incumbent.threshold))
-            beam_search(space, Boxes.join(list(votes.boxes(cells))), incumbent)
+        votes = Votes(grid, anchors, end := grid.pairs_to_ask(incumbent.threshold))
+        peaks = votes.bound.max(axis=1) + grid.remaining[end]
+        bound[anchors] = np.minimum(bound[anchors], peaks)
+        incumbent.count(len(anchors), votes.tests)
+        if peaks.max() > max(strategy.NEW_PEAK * highest, incumbent.threshold, 0):
+            highest, votes = peaks.max(), Votes(grid, anchors[[peaks.argmax()]]) if end < len(bound) else votes
+            if len(cells := votes.best(max(strategy.NEAR_PEAK * votes.bound.max(), incumbent.threshold))):
+                beam_search(space, Boxes.join(list(votes.boxes(cells))), incumbent)
 
     def live_boxes() -> Iterator[Boxes]:
         for anchors in grid.groups((-bound).argsort(kind="stable"), bound, incumbent):
             votes = Votes(grid, anchors)
+            incumbent.count(len(anchors), votes.tests)
             yield from votes.boxes(votes.above(incumbent.threshold))
             bound[anchors] = 0
 
@@ -64,58 +76,70 @@ class ShapeGrid:
         self.source, self.target = space.single if is_single else (space.source, space.target)
         self.slack = 2 * (space.reach + (space.single_rounding if is_single else space.rounding))
         self.first = problem.i.searchsorted(problem.i)  # (pairs,) the first pair of the same reference point
-        # (pairs,) the most that a match with this anchor can score: its own point and all later ones
+        # (pairs + 1,) the weight of each pair's reference point and of all later ones
         remaining = (space.weights * opens_run(problem.i))[::-1].cumsum()[::-1][self.first]
-        self.potential = np.minimum(remaining * (1 if problem.is_counting else 1 + SUM_ROUNDING), problem.full_score)
+        self.remaining = np.append(remaining * (1 if problem.is_counting else 1 + SUM_ROUNDING), 0)
 
-        ways = space.even_ways(most=min(len(space.source), strategy.ANCHOR_CELLS), finest=2 * space.reach)
-        self.ways, (self.centre, half) = np.array(ways), space.cells(ways)
+        self.is_oriented = problem.angle_tolerance is not None
+        self._margin = strategy.ORIENTED_MARGIN * space.weights.mean()
+        most = min(len(space.source), strategy.ORIENTED_CELLS if self.is_oriented else strategy.ANCHOR_CELLS)
+        rows, columns = space.even_ways(most, finest=2 * space.reach)
+        if self.is_oriented:
+            rows = min(rows, ROWS)
+            agrees = np.zeros((len(space.source), ROWS), bool)
+            agrees[:, :rows] = may_agree_in_cells(space, *space.cells((rows, 1)))
+            self.bits = np.packbits(agrees, bitorder="little").view("<u8")  # (pairs,) where its directions may agree
+        self.ways, (self.centre, half) = np.array([rows, columns]), space.cells((rows, columns))
+        self._cells_per_unit = np.divide(0.5, half, out=np.zeros(2), where=half > 0)[:, None]
         displacement = space.enclose(self.centre, half, space.outline).radius().max()
         self.half = np.append([space.reach + displacement + space.rounding] * 2, half)  # of the boxes
 
     def is_slower_than_branching(self, anchor: int, threshold: float) -> bool:
         """Compare the votes that this anchor and the later ones need with the work of branching from the root."""
         pairs = len(self.source)
-        end = pairs - int(self.potential[::-1].searchsorted(threshold, "right"))
+        end = self._pairs_before(threshold)
         votes = (end - anchor) * (pairs - (end + anchor) / 2)
         return bool(votes * threshold > strategy.BRANCHING_COST * pairs * self.space.weights.sum())
+
+    def pairs_to_ask(self, threshold: float) -> int:
+        """Leave out the last points, as far as votes by chance and their weight together stay below the threshold."""
+        return self._pairs_before(threshold - self._margin) if self.is_oriented else len(self.source)
+
+    def _pairs_before(self, weight: float) -> int:
+        """Count the pairs before the last reference points that together weigh no more than this."""
+        return len(self.source) - int(self.remaining[-2::-1].searchsorted(weight, "right"))
 
     def groups(self, anchors: Integers, bound: Floats, incumbent: Incumbent) -> Iterator[Integers]:
         """Give the anchors that may still win, a step's worth at a time, until a limit is reached."""
         at = 0
         while at < len(anchors) and bound[anchors[at]] > max(incumbent.threshold, 0) and not incumbent.must_stop():
-            group = anchors[at : at + max(1, strategy.ANCHOR_VOTES // len(self.source))]
-            at += len(group)
-            group = group[bound[group] > max(incumbent.threshold, 0)]
-            incumbent.count(len(group), len(group) * int(len(self.source) - self.first[group].min()))
-            yield group
+            step = strategy.ANCHOR_VOTES * (1 + self.is_oriented) // max(self.pairs_to_ask(incumbent.threshold), 1) + 1
+            group, at = anchors[at : at + step], at + step
+            yield group[bound[group] > max(incumbent.threshold, 0)]
 
-    def cell_of(self, shape: Floats) -> Integers:
-        """Give the row and the column of each of some (2, n) shapes."""
-        space = self.space
-        per_unit = np.divide(self.ways, 2 * space.shape_half, out=np.zeros(2), where=space.shape_half > 0)
-        index = (shape - space.problem.low[2:, None].astype(shape.dtype)) * per_unit[:, None].astype(shape.dtype)
-        for row, count in zip(index, self.ways.tolist(), strict=True):
-            row.clip(0, count - 1, out=row)
-        return np.asarray(index, np.int32)
+    def rectangles(self, z: Complexes, w: Complexes) -> tuple[Integers, Integers, Integers]:
+        """Ask the family which shapes take z near w. Give indices into z, and (2, n) rows and columns: first, end."""
+        family: Any = self.space.family
+        index, *corners = family.shapes_taking(z, w, self.slack)
+        cell = np.array(corners)
+        cell -= self.space.problem.low[2:, None].astype(cell.dtype)
+        cell *= self._cells_per_unit.astype(cell.dtype)
+        for k, count in enumerate(self.ways.tolist()):
+            cell[:, k].clip(0, count - 1, out=cell[:, k])
+        low, high = cell.astype(np.int32)
+        return index, low, high + 1
 
 
 class Votes:
-    """The rectangles that the pairs vote for, given each of some anchors. `count` and `bound` are (anchors, cells)."""
+    """The rectangles of the pairs before `end`, for some anchors. `count` and `bound` are (anchors, cells)."""
 
-    def __init__(self, grid: ShapeGrid, anchors: Integers) -> None:
-        self.grid, self.anchors = grid, anchors
-        space, first = grid.space, grid.first[anchors].min()
-        z = grid.source[first:] - grid.source[anchors, None]
-        w = grid.target[first:] - grid.target[anchors, None]
-        if (grid.first[anchors] > first).any():  # earlier reference points are not in an anchor's matches
-            w[np.arange(first, len(grid.source)) < grid.first[anchors, None]] = np.nan
-        family: Any = space.family
-        vote, low, high = family.shapes_taking(z.ravel(), w.ravel(), grid.slack)
-        self._anchor = vote // z.shape[1]
-        self._pair = vote - self._anchor * z.shape[1] + first
-
-        self._low, self._high = grid.cell_of(low), grid.cell_of(high) + 1  # (2, rectangles) rows and columns
+    def __init__(self, grid: ShapeGrid, anchors: Integers, end: int | None = None) -> None:
+        self.grid, self.anchors, space = grid, anchors, grid.space
+        asked = slice(grid.first[anchors].min(), end)
+        # Each rectangle has an anchor, as an index into `anchors`, a pair, and rows and columns from low to high.
+        votes = _oriented_rectangles(grid, anchors, asked) if grid.is_oriented else _rectangles(grid, anchors, asked)
+        self._anchor, self._pair, self._low, self._high = votes
+        self.tests = len(anchors) * len(grid.source[asked])
         self.count = self.bound = self._cover(None)
         if space.problem.reference.weights is not None:
             self.bound = self._cover(space.weights[self._pair]) + SUM_ROUNDING * space.weights.sum()
@@ -160,7 +184,7 @@ class Votes:
         anchor, shape = self.anchors[anchor], grid.centre[:, cell]
         warped = space.family.enclose(shape, grid.half[2:], np.arange(len(cells)), space.source[anchor]).position
         shift = space.target[anchor] - warped
-        bound = np.minimum(self.bound.take(cells), grid.potential[anchor])
+        bound = np.minimum(self.bound.take(cells), grid.remaining[anchor].clip(0, space.problem.full_score))
         return Boxes(np.vstack([shift.real, shift.imag, shape]), grid.half, bound, length, pair)
 
     def _cover(self, weights: Floats | None) -> NDArray[Any]:
@@ -171,5 +195,32 @@ class Votes:
         weights = None if weights is None else np.tile(weights, 2)
         corners = np.bincount(np.concatenate([top + left, bottom + right]), weights, size)
         corners -= np.bincount(np.concatenate([top + right, bottom + left]), weights, size)
-        sums = corners.reshape(-1, rows, columns).cumsum(axis=2)[:, :-1, :-1].cumsum(axis=1)
+        along_rows = corners.cumsum(out=corners).reshape(-1, rows, columns)  # each row adds up to 0, so one sum serves
+        sums = along_rows[:, :-1, :-1].cumsum(axis=1)
         return sums.reshape(len(self.anchors), -1)
+
+
+Rectangles = tuple[Integers, Integers, Integers, Integers]
+
+
+def _rectangles(grid: ShapeGrid, anchors: Integers, asked: slice) -> Rectangles:
+    z, w = (each[asked] - each[anchors, None] for each in (grid.source, grid.target))
+    if (first := grid.first[anchors, None] - asked.start).any():
+        w[np.arange(z.shape[1]) < first] = np.nan  # earlier reference points are not in an anchor's matches
+    vote, low, high = grid.rectangles(z.ravel(), w.ravel())
+    anchor = vote // z.shape[1]
+    return anchor, vote - anchor * z.shape[1] + asked.start, low, high
+
+
+def _oriented_rectangles(grid: ShapeGrid, anchors: Integers, asked: slice) -> Rectangles:
+    shared = grid.bits[asked] & grid.bits[anchors, None]  # the rows in which both directions may agree
+    voter = shared.astype(bool).ravel().nonzero()[0]
+    anchor = voter // shared.shape[1]
+    pair = voter - anchor * shared.shape[1]
+    z, w = (each[asked].take(pair) - each[anchors].take(anchor) for each in (grid.source, grid.target))
+    vote, low, high = grid.rectangles(z, w)
+    rows = FIRST_BITS.take(high[0]) - FIRST_BITS.take(low[0])
+    kept = (shared.take(voter.take(vote)) & rows).astype(bool).nonzero()[0]
+    anchor, pair = anchor.take(vote[kept]), pair.take(vote[kept]) + asked.start
+    is_later = pair >= grid.first[anchors].take(anchor)
+    return anchor[is_later], pair[is_later], low.take(kept[is_later], axis=1), high.take(kept[is_later], axis=1)

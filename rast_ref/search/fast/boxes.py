@@ -1,6 +1,8 @@
 """Batches of boxes. A NumPy call costs as much as a thousand tests of a pair, so boxes are handled many at a time."""
 
 import math
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +37,11 @@ class Boxes:
         return len(self.bound)
 
     @property
+    def counter(self) -> type[np.integer[Any]]:
+        """The smallest type that can count the entries of any one box. Narrow integers are added fastest."""
+        return np.uint8 if (longest := self.length.max()) < 2**8 else np.uint16 if longest < 2**16 else np.uint32
+
+    @property
     def nbytes(self) -> int:
         return self.centre.nbytes + 4 * self.bound.nbytes + self.pair.nbytes
 
@@ -52,10 +59,12 @@ class Boxes:
         return Boxes(self.centre.take(which, axis=1), self.half, self.bound[which], length, pair, self.settled[which])
 
 
+@lru_cache(maxsize=64)
 def child_centres(ways: Ways) -> Floats:
     """Cut the box [-1, 1]^n, and give the centres of the pieces as (n, children)."""
     index = np.indices(ways).reshape(len(ways), math.prod(ways))
     centres: Floats = (2 * index + 1) / np.array(ways)[:, None] - 1
+    centres.flags.writeable = False
     return centres
 
 

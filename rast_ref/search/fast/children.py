@@ -53,13 +53,12 @@ class Children:
         """Give some children as boxes, each with the entries of its parent that it may match."""
         parents = self.parents
         child, parent = np.divmod(which, len(parents))
-        inherited = parents.length.take(parent)
-        entry = spans(parents.start.take(parent), inherited)
-        kept = self._may_match.take(entry + (child * len(parents.pair)).repeat(inherited))
-        counter = np.min_scalar_type(parents.length.max())
-        length = np.add.reduceat(kept.view(np.uint8), starts_of(inherited), dtype=counter).astype(np.intp)
+        inherited, row_start = parents.length.take(parent), child * len(parents.pair)
+        mark = spans(row_start + parents.start.take(parent), inherited)  # flat indices into (children, entries)
+        kept = self._may_match.take(mark)
+        length = np.add.reduceat(kept.view(np.uint8), starts_of(inherited), dtype=parents.counter).astype(np.intp)
+        pair = parents.pair.take(mark.compress(kept) - row_start.repeat(length))
         centre = parents.centre.take(parent, axis=1) + (self._offsets * parents.half[:, None]).take(child, axis=1)
-        pair = parents.pair.take(entry.compress(kept))
         return Boxes(centre, self.half, self.bound.take(which), length, pair, self._settled.take(parent))
 
 

@@ -49,11 +49,11 @@ class Residuals:
         self.x, self.y = self.xy = np.empty((2, 1 + len(moves), len(pair)), residual.real.dtype)
         self.x[0], self.y[0], self.x[1:], self.y[1:] = residual.real, residual.imag, moves.real, moves.imag
         self.slack = (slack + self.rounding).astype(self.x.dtype, copy=False)
-        self.distance = np.abs(residual)  # (entries,) at the centre
+        self._at_centre = residual
 
         self.factor: Floats | float = 1.0 if space.factors is None else space.factors.take(pair).astype(self.x.dtype)
         self.reach = float(problem.quality.reach) * self.factor
-        self.directions = None if problem.angle_tolerance is None else Directions.of_entries(space, boxes, owner)
+        self.directions = None if problem.angle_tolerance is None else Directions(space, boxes, owner)
         i = problem.i.take(pair)
         same_point = np.empty(len(i), bool)
         np.equal(i[1:], i[:-1], out=same_point[:-1])
@@ -61,9 +61,14 @@ class Residuals:
         self.points = Runs(same_point)  # the entries of one reference point in one box
 
     @cached_property
+    def distance(self) -> Floats:
+        """(entries,) The length of the residual at the centre."""
+        return np.abs(self._at_centre)
+
+    @cached_property
     def radius(self) -> Floats:
         """(entries,) How far the shapes can move the residual from where the centre puts it."""
-        return longest_sum(self.x[1:], self.y[1:]) + self.slack
+        return longest_sum(*self.xy[:, 1:]) + self.slack
 
     @cached_property
     def least_distance(self) -> Floats:
@@ -106,7 +111,7 @@ class Residuals:
         boxes, problem = self.boxes, self.space.problem
         best = self.points.maxima(qualities.view(np.uint8) if problem.is_flat else qualities)
         if problem.is_counting:
-            return np.add.reduceat(best, boxes.start, axis=1, dtype=np.min_scalar_type(boxes.length.max()))
+            return np.add.reduceat(best, boxes.start, axis=1, dtype=boxes.counter)
         if problem.reference.weights is not None:
             best = best * self.space.weights.take(boxes.pair)
         sums: Floats = np.add.reduceat(best, boxes.start, axis=1).astype(float, copy=False)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rast_ref.interfaces import Region
 from rast_ref.points import Complexes, Floats, Integers, as_complex, transform
+from rast_ref.search.fast.directions import greatest_turn
 from rast_ref.search.fast.neighbours import Neighbours
 from rast_ref.search.problem import Problem
 
@@ -56,9 +56,7 @@ class UnlistedProblem(Problem):
             return None
         directions = np.exp(1j * self.reference.angles)[:, None]
         region = self.family.enclose(centres, half, np.arange(centres.shape[1]), directions)
-        return np.angle(region.position), np.fmin(
-            _greatest_turn(region) + (self.angle_tolerance + ANGLE_PADDING), np.pi
-        )
+        return np.angle(region.position), np.fmin(greatest_turn(region) + (self.angle_tolerance + ANGLE_PADDING), np.pi)
 
     def pairs_near(
         self, places: Complexes, radius: Floats, arcs: tuple[Floats, Floats] | None = None, batch: float = np.inf
@@ -85,14 +83,3 @@ class UnlistedProblem(Problem):
 def _principal(angles: Floats) -> Floats:
     """Remove many whole turns from angles, whose rounding would otherwise exceed the padding."""
     return np.angle(np.exp(1j * angles)) if np.abs(angles).max() > 100 else angles
-
-
-def _greatest_turn(region: Region) -> Floats:
-    """Bound the angle between a region's position p and any of its vectors.
-
-    Such a vector reaches at most `across` to the side of p, and at least `along` in its direction.
-    """
-    length = np.abs(region.position)
-    moves, slack = region.moves * region.position.conj(), region.slack * length  # both are |p| times too long
-    across, along = np.abs(moves.imag).sum(axis=0) + slack, length**2 - np.abs(moves.real).sum(axis=0) - slack
-    return np.where(along > 0, np.arctan2(across, along), np.pi)
