@@ -101,7 +101,7 @@ def main():
     stairs = two_views(pywt.data.ascent(), -20, 35, 0.06, 1.08)
     town = two_views(pywt.data.aero(), 30, -12, -0.05, 0.92)
     figures.save(figures.method(*stairs), IMAGES / "figure-1.jpg")
-    figures.save(figures.subdivision(explain.demo(), split=3), IMAGES / "figure-2.png")
+    figures.save(figures.subdivision(explain.demo(), split=7), IMAGES / "figure-2.png")
     problem = align(*stairs, preset="paper").problem
     shifts = RST(tx=(-200, 200), ty=(-100, 100), angle=0.06, scale=1.08)
     figures.save(
