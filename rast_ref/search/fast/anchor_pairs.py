@@ -43,17 +43,18 @@ def search_anchor_pairs(space: Space, incumbent: Incumbent) -> bool:
     """
     grid = ShapeGrid(space)
     bound, highest = np.minimum(grid.remaining[:-1], space.problem.full_score), 0.0  # the bound of each anchor
+    undecided: list[Boxes] = []
     for anchors in grid.groups(np.arange(len(bound)), bound, incumbent):
         if grid.is_slower_than_branching(anchors[0], incumbent.threshold):
             return False
         votes = Votes(grid, anchors, end := grid.pairs_to_ask(incumbent.threshold))
+        incumbent.count(len(anchors), votes.tests)
         peaks = votes.bound.max(axis=1) + grid.remaining[end]
         bound[anchors] = np.minimum(bound[anchors], peaks)
-        incumbent.count(len(anchors), votes.tests)
         if peaks.max() > max(strategy.NEW_PEAK * highest, incumbent.threshold, 0):
             highest, votes = peaks.max(), Votes(grid, anchors[[peaks.argmax()]]) if end < len(bound) else votes
-            if len(cells := votes.best(max(strategy.NEAR_PEAK * votes.bound.max(), incumbent.threshold))):
-                beam_search(space, Boxes.join(list(votes.boxes(cells))), incumbent)
+            undecided += _try_the_peak(votes, incumbent)
+            bound[votes.anchors] = np.minimum(bound[votes.anchors], votes.bound.max(axis=1))
 
     def live_boxes() -> Iterator[Boxes]:
         for anchors in grid.groups((-bound).argsort(kind="stable"), bound, incumbent):
@@ -62,9 +63,20 @@ def search_anchor_pairs(space: Space, incumbent: Incumbent) -> bool:
             yield from votes.boxes(votes.above(incumbent.threshold))
             bound[anchors] = 0
 
-    descend(space, live_boxes(), incumbent)
+    descend(space, live_boxes(), incumbent, undecided)
     incumbent.abandon(bound.max())  # above the threshold only if a limit cut a loop short
     return True
+
+
+def _try_the_peak(votes: "Votes", incumbent: Incumbent) -> list[Boxes]:
+    """Run a beam search from the best cells. If it leaves few boxes undecided, give those in place of the cells."""
+    if not len(cells := votes.best(max(strategy.NEAR_PEAK * votes.bound.max(), incumbent.threshold))):
+        return []
+    undecided = beam_search(votes.grid.space, Boxes.join(list(votes.boxes(cells))), incumbent)
+    if sum(len(boxes.pair) for boxes in undecided) > strategy.BATCH:
+        return []
+    votes.bound.put(cells, 0)
+    return undecided
 
 
 class ShapeGrid:
@@ -152,7 +164,7 @@ class Votes:
         """Give about a beam's worth of the best cells above the threshold."""
         live = self.above(threshold)
         live = live[(-self.bound.take(live)).argsort(kind="stable")]
-        return np.sort(live[: self.count.take(live).cumsum().searchsorted(strategy.BEAM / 2) + 1])
+        return np.sort(live[: self.count.take(live).cumsum().searchsorted(strategy.ANCHOR_BEAM) + 1])
 
     def boxes(self, live: Integers) -> Iterator[Boxes]:
         """Give some ascending cells as boxes, in batches that fit the memory."""

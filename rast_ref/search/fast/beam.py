@@ -25,7 +25,7 @@ def beam_search(space: Space, boxes: Boxes, incumbent: Incumbent) -> list[Boxes]
     while beam and held_bytes < incumbent.limits.memory / 24 and not incumbent.must_stop():
         children = branch(space, beam.pop(), incumbent)
         if children and len(live := children.above(incumbent.threshold)):
-            chosen = _most_promising(children, live, strategy.batch(incumbent))
+            chosen = _most_promising(children, live, strategy.beam(space, incumbent), 3 * strategy.batch(incumbent))
             if len(chosen) < len(live):
                 passed_over.append(children)
                 held_bytes += len(live) * children.parents.nbytes // len(children.parents)
@@ -36,13 +36,13 @@ def beam_search(space: Space, boxes: Boxes, incumbent: Incumbent) -> list[Boxes]
     return [each.boxes(live) for each in passed_over if len(live := each.above(incumbent.threshold))] + beam
 
 
-def _most_promising(children: Children, live: Integers, batch: int) -> Integers:
-    """Choose the children with the highest bounds, as many as inherit a beam's worth of entries."""
-    length, entries = children.parents.length, min(strategy.BEAM, batch)
+def _most_promising(children: Children, live: Integers, entries: int, most_entries: int) -> Integers:
+    """Choose the children with the highest bounds, as many as inherit about so many entries."""
+    length = children.parents.length
     if len(live) * len(children.parents.pair) <= entries * len(length):
         return live
-    best = live.take(ascending(children.bound.take(live))[: -strategy.BEAM // 6 : -1])
-    enough, most = length.take(best % len(length)).cumsum().searchsorted([entries, 3 * batch]) + 1
+    best = live.take(ascending(children.bound.take(live))[: -entries // 6 : -1])
+    enough, most = length.take(best % len(length)).cumsum().searchsorted([entries, most_entries]) + 1
     return best[: min(max(enough, strategy.FEWEST_IN_BEAM), most)]
 
 

@@ -58,14 +58,16 @@ def steps(space: Space, batches: list[Boxes], incumbent: Incumbent) -> Iterator[
             frontier.add(children.boxes(live))
 
 
-def descend(space: Space, batches: Iterable[Boxes], incumbent: Incumbent) -> None:
-    """Decide boxes that may come a few at a time. After a limit, the caller must abandon those it has not given."""
+def descend(space: Space, batches: Iterable[Boxes], incumbent: Incumbent, first: Iterable[Boxes] = ()) -> None:
+    """Decide all of `first`, and `batches` a few at a time. After a limit, the caller must abandon those not drawn."""
     remaining = iter(batches)
-    while gathered := _gather(remaining):
+    gathered = [*first, *_gather(remaining)]
+    while gathered:
         for _ in steps(space, gathered, incumbent):
             pass
         if incumbent.is_stopped or incumbent.threshold >= incumbent.problem.full_score:
             return
+        gathered = _gather(remaining)
 
 
 def _gather(batches: Iterator[Boxes]) -> list[Boxes]:

@@ -19,6 +19,7 @@ Method = Literal["branching", "anchor pairs", "hough", "branching, then hough"]
 VOTING_MEMORY = 64 * 2**20  # bytes that one step of voting may need, however few the pairs
 VOTING_BYTES = 1000  # and bytes for each pair, while votes are turned into matchlists
 WIDE = 32  # reaches: if no shape parameter moves a point this far, branching is quicker than voting
+WIDE_IF_TINY = 8  # the same for so few pairs that all anchors vote in one step
 MANY_PAIRS = 8000  # with more, one Hough transform beats several rounds of branching even if the shape is all but fixed
 FEW_PAIRS = 2000  # with fewer, branching usually beats the Hough transform, so it is tried first
 TRIAL_TESTS = 100_000_000  # the length of that trial
@@ -42,7 +43,8 @@ RECENTRING_GAIN = 1.5  # the centroid moves if that brings it this many times ne
 TESTS_TO_COME = 20  # for each entry that waits, roughly: a new start must be cheaper than going on
 
 # Beam search.
-BEAM = 14_000  # entries that the boxes of one step inherit
+BEAM_PER_PAIR = 24  # entries that the boxes of one step inherit: a wide beam often leaves nothing for a second pass
+NARROWEST, WIDEST = 2_000, 14_000  # entries in all: fewer cost NumPy no less, and more are mostly wasted
 FEWEST_IN_BEAM = 16  # boxes, however long their lists: with fewer, chance decides which survive
 BETWEEN_BEAMS = 1_000_000  # tests, beside twice the cost of the last beam search
 BEFORE_REFITS = 2_000_000  # tests; a shorter search would not repay a least-squares fit
@@ -55,7 +57,8 @@ ANCHOR_CELLS = 2**15  # at most, for each anchor pair
 ORIENTED_CELLS = 256  # with directions there are far fewer votes by chance, so fewer cells tell a match from them
 ORIENTED_MARGIN = 3  # points: with directions, a dozen points seldom give a cell more votes than this by chance
 NEW_PEAK = 1.2  # a bound this many times the highest so far is probably a match, and earns a beam search
-NEAR_PEAK = 0.7  # which starts from the cells that have this share of that bound
+NEAR_PEAK = 0.5  # which starts from the cells that have this share of that bound
+ANCHOR_BEAM = 1500  # and from this many entries at most
 HOUGH_VOTES = 150_000  # in one step, to stay in the cache
 HOUGH_CELLS = 2**14  # taken together before any is cut, which bounds the memory
 BINS_PER_VOTE = 4  # a finer histogram costs more to sum than it saves
@@ -102,11 +105,14 @@ def choose(space: Space, incumbent: Incumbent) -> Method:
     if not (space.is_linear and displacements and has_room):
         return "branching"
     is_oriented = space.problem.angle_tolerance is not None  # the Hough transform would ignore the directions
+    has_anchors = getattr(space.family, "shapes_taking", None) and space.is_centred
+    if has_anchors and pairs**2 <= ANCHOR_VOTES and max(displacements) > WIDE_IF_TINY * space.reach:
+        return "anchor pairs"
     if max(displacements) <= WIDE * space.reach:
         is_shift = max(displacements) <= space.reach
         return "hough" if is_shift and pairs > MANY_PAIRS and not is_oriented else "branching"
     cells = math.prod(max(each / space.reach, 1) for each in displacements)
-    if getattr(space.family, "shapes_taking", None) and space.is_centred and pairs < PAIRS_PER_CELL * cells:
+    if has_anchors and pairs < PAIRS_PER_CELL * cells:
         return "anchor pairs"
     distance = np.abs(space.source)
     if is_oriented or distance.max() > UNEVEN * np.median(distance):
@@ -122,6 +128,11 @@ def long_list(incumbent: Incumbent) -> int:
 def batch(incumbent: Incumbent) -> int:
     """Give the number of entries to aim for in one step."""
     return min(BATCH, long_list(incumbent) // 3)
+
+
+def beam(space: Space, incumbent: Incumbent) -> int:
+    """Give the number of entries that the boxes of one step of a beam search may inherit."""
+    return min(max(BEAM_PER_PAIR * len(space.source), NARROWEST), WIDEST, batch(incumbent))
 
 
 def strong_score(space: Space) -> float:
