@@ -37,10 +37,12 @@ def candidate_pairs(
 
 def _equal(left: NDArray[Any], right: NDArray[Any], most: float) -> tuple[Integers, Integers]:
     """Give every (i, j) with left[i] == right[j], without comparing all with all."""
-    distinct, codes = np.unique(np.concatenate([left, right]), return_inverse=True)
-    codes = codes.astype(np.min_scalar_type(len(distinct)))  # small integers sort in linear time
+    codes = np.concatenate([left, right])
+    if codes.dtype.kind != "i" or codes.min() < 0 or codes.max() >= 2**15:
+        codes = np.unique(codes, return_inverse=True)[1]
+    codes = codes.astype(np.min_scalar_type(codes.max()))  # small integers sort in linear time
     left, right = codes[: len(left)], codes[len(left) :]
-    counts = np.bincount(right, minlength=len(distinct))
+    counts = np.bincount(right, minlength=int(codes.max()) + 1)
     partners = counts[left]
     _refuse_beyond(most, partners.sum())
     by_label = np.argsort(right, kind="stable")

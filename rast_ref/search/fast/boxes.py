@@ -2,7 +2,6 @@
 
 import math
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -35,11 +34,6 @@ class Boxes:
 
     def __len__(self) -> int:
         return len(self.bound)
-
-    @property
-    def counter(self) -> type[np.integer[Any]]:
-        """The smallest type that can count the entries of any one box. Narrow integers are added fastest."""
-        return np.uint8 if (longest := self.length.max()) < 2**8 else np.uint16 if longest < 2**16 else np.uint32
 
     @property
     def nbytes(self) -> int:

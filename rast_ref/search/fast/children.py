@@ -26,7 +26,7 @@ class Children:
     """The children of a batch of boxes. `at_most` is what is known already, as (boxes,) or (children, boxes)."""
 
     def __init__(self, residuals: Residuals, at_most: Floats, ways: Ways) -> None:
-        self.parents, self.half = residuals.boxes, residuals.boxes.half / ways
+        self.parents, self.half, self._counter = residuals.boxes, residuals.boxes.half / ways, residuals.counter
         self._offsets, shapes, shrink = _layout(ways, residuals.x.dtype)
         radius = longest_sum(*residuals.xy[:, 1:] * shrink) + residuals.slack
         x, y = shapes @ residuals.xy  # (shapes, entries) each: the residuals at the middle of each child's shapes
@@ -56,7 +56,7 @@ class Children:
         inherited, row_start = parents.length.take(parent), child * len(parents.pair)
         mark = spans(row_start + parents.start.take(parent), inherited)  # flat indices into (children, entries)
         kept = self._may_match.take(mark)
-        length = np.add.reduceat(kept.view(np.uint8), starts_of(inherited), dtype=parents.counter).astype(np.intp)
+        length = np.add.reduceat(kept.view(np.uint8), starts_of(inherited), dtype=self._counter).astype(np.intp)
         pair = parents.pair.take(mark.compress(kept) - row_start.repeat(length))
         centre = parents.centre.take(parent, axis=1) + (self._offsets * parents.half[:, None]).take(child, axis=1)
         return Boxes(centre, self.half, self.bound.take(which), length, pair, self._settled.take(parent))

@@ -59,6 +59,7 @@ class Residuals:
         np.equal(i[1:], i[:-1], out=same_point[:-1])
         same_point[boxes.start - 1] = False
         self.points = Runs(same_point)  # the entries of one reference point in one box
+        self.counter = np.min_scalar_type(np.maximum.reduce(boxes.length))  # narrow integers are added fastest
 
     @cached_property
     def distance(self) -> Floats:
@@ -111,7 +112,7 @@ class Residuals:
         boxes, problem = self.boxes, self.space.problem
         best = self.points.maxima(qualities.view(np.uint8) if problem.is_flat else qualities)
         if problem.is_counting:
-            return np.add.reduceat(best, boxes.start, axis=1, dtype=boxes.counter)
+            return np.add.reduceat(best, boxes.start, axis=1, dtype=self.counter)
         if problem.reference.weights is not None:
             best = best * self.space.weights.take(boxes.pair)
         sums: Floats = np.add.reduceat(best, boxes.start, axis=1).astype(float, copy=False)

@@ -32,7 +32,7 @@ BRANCHING_COST = 12  # branching takes about as long as this many times pairs^2 
 BATCH = 24_000  # entries a step: enough to hide NumPy's cost per call, few enough to stay in the cache
 LONG_LIST = 100_000  # entries beyond which a step saves memory: it cuts one side only, and takes the cheapest bound
 CUTS = 4  # halvings a step, for 16 children
-NEARLY_WIDEST = 0.6  # a side is cut if it moves points at least this share as far as the widest side does
+NEARLY_WIDEST = 0.55  # a side is cut if it moves points at least this share as far as the widest side does
 SAMPLE = 200  # entries that are enough to choose the sides to cut
 OUTLYING = 10  # a point this many times further from the centroid than nine in ten has no say in that choice at first
 PATIENCE = 5_000  # tiny boxes; see Incumbent.tiny_size
@@ -47,7 +47,7 @@ BEAM_PER_PAIR = 24  # entries that the boxes of one step inherit: a wide beam of
 NARROWEST, WIDEST = 2_000, 14_000  # entries in all: fewer cost NumPy no less, and more are mostly wasted
 FEWEST_IN_BEAM = 16  # boxes, however long their lists: with fewer, chance decides which survive
 BETWEEN_BEAMS = 1_000_000  # tests, beside twice the cost of the last beam search
-BEFORE_REFITS = 2_000_000  # tests; a shorter search would not repay a least-squares fit
+BEFORE_REFITS = 4_000_000  # tests; a shorter search would not repay a least-squares fit
 REFITS = 12  # rounds of pairing and fitting, at most
 
 # Voting.
