@@ -43,17 +43,31 @@ class Features:
 
 @runtime_checkable
 class Feature(Protocol):
+    """Turns an image into points with descriptors."""
+
     def extract(self, image: Floats) -> Features:
-        """Describe a grey (height, width) image with values from 0 to 1. A blank or tiny image gives no features."""
+        """Find the local features of an image, and describe each. A blank or tiny image gives none.
+
+        image: (height, width) grey values from 0 to 1.
+        """
 
 
 @runtime_checkable
 class Quantizer(Protocol):
+    """Turns descriptors into labels, so that only similar features may match."""
+
     def fit(self, descriptors: Floats) -> Codebook:
-        """Learn from (n, d) descriptors, however few."""
+        """Learn a codebook.
+
+        descriptors: (n, d) the training descriptors, however few.
+        """
 
     def labels(self, codebook: Codebook, descriptors: Floats) -> Integers:
-        """Give each of n descriptors k labels from 0 up, the best first, as (n, k)."""
+        """Give each descriptor k labels from 0 up, the best first, as (n, k).
+
+        codebook: what `fit` returned, perhaps after it was stored and read again.
+        descriptors: (n, d) the descriptors to label; n may be 0.
+        """
 
 
 class Region(NamedTuple):
@@ -90,25 +104,33 @@ class Family(Protocol):
     """The transformations x' = warp(x - pivot) + pivot + (tx, ty).
 
     The search handles the translation. The family gives the warp, whose m parameters are called the shape.
-    An optional attribute `linear = True` promises warp(a - b) = warp(a) - warp(b), and speeds the search. A linear
-    family may be given complex64 points, and may then work in single precision. With two shape parameters it may
-    also have `shapes_taking(z, w, slack)`, as RST does, which speeds a search over wide ranges.
+
+    An optional attribute `linear = True` promises warp(a - b) = warp(a) - warp(b). It speeds the search, and lets it
+    compare directions. A linear family may be given complex64 points, and may then work in single precision. With two
+    shape parameters it may also have `shapes_taking(z, w, slack)`, as RST does, which speeds a search of wide ranges.
     """
 
     @property
-    def pivot(self) -> tuple[float, float]: ...
+    def pivot(self) -> tuple[float, float]:
+        """The point (x, y) about which the warp acts."""
 
     @property
     def ranges(self) -> Mapping[str, tuple[float, float]]:
         """(low, high) by name: "tx" and "ty", which alone may be infinite, and then the shape."""
 
     def warp_matrix(self, shape: Floats) -> Floats:
-        """Give the 3x3 matrix of the warp for one (m,) shape."""
+        """Give the 3x3 matrix of the warp, which acts on points measured from the pivot.
+
+        shape: (m,) one value for each shape parameter, in the order of `ranges`.
+        """
 
     def enclose(self, centres: Floats, half: Floats, box: Integers, z: Complexes) -> Region:
-        """Enclose the warps of the points z under the boxes `centres[:, box] +- half`.
+        """Say where boxes of shapes can put points. A region that is too small makes the search miss optima.
 
-        centres: (m, boxes). half: (m,), the same for all. `box` and `z` broadcast to the shape of the result.
+        centres: (m, boxes) the shape at the centre of each box.
+        half: (m,) half of each side, the same for all the boxes.
+        box: for each point, the index of its box in `centres`.
+        z: the points as x + iy, measured from the pivot. `box` and `z` broadcast to the shape of the result.
         """
 
 
@@ -135,7 +157,11 @@ class Quality(Protocol):
     def reach(self) -> float:
         """The distance beyond which the quality is 0."""
 
-    def __call__(self, distance: Floats) -> Floats: ...
+    def __call__(self, distance: Floats) -> Floats:
+        """Give the quality at each distance, in an array of the same shape.
+
+        distance: an array of any shape, of distances of 0 or more in the scene's units.
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,8 +186,13 @@ class Similarity:
 
 @runtime_checkable
 class Matcher(Protocol):
+    """A way to compare two feature sets, such as RAST or a bag of words."""
+
     def compare(self, reference: FeatureSet, scene: FeatureSet) -> Similarity:
         """Say how alike two sets are. Either may be empty.
+
+        reference: the features of the model, such as a training image.
+        scene: the features of the image in which to look for it.
 
         An optional attribute `uses_descriptors = False` spares the detector from extracting them again.
         """

@@ -202,7 +202,8 @@ def _problem(
     rules, cap = (family, quality, count, angle_tolerance, bool(undirected)), memory / BYTES_PER_PAIR
     most = most_to_list(reference, scene, cap) if most_to_list and candidates is None else math.inf
     try:
-        return Problem(reference, scene, *candidate_pairs(reference, scene, candidates, min(most, cap)), *rules)
+        i, j = candidate_pairs(reference, scene, candidates, min(most, cap))
+        return Problem(reference, scene, i, j, *rules)
     except TooManyPairs:
         if most > cap:
             raise

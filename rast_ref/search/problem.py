@@ -76,7 +76,8 @@ class Problem:
         x, y = self.scene.directions[j].T
         period = np.pi if self.undirected else 2 * np.pi
         turn = (angle - np.arctan2(y, x)) % period
-        return np.less_equal(np.minimum(turn, period - turn), margin + ANGLE_ROUNDING + (self.angle_tolerance or 0))
+        agree: Booleans = np.minimum(turn, period - turn) <= (self.angle_tolerance or 0) + margin + ANGLE_ROUNDING
+        return agree
 
     def total(self, i: Integers, j: Integers, d: Floats) -> float:
         """Add up the qualities of pairs at the distances d. Each point counts once, by its best pair."""

@@ -49,7 +49,8 @@ def conclude(incumbent: Incumbent) -> Match:
     more than the greatest of the pruning threshold and the bounds of those two kinds.
     """
     problem, parameters = incumbent.problem, incumbent.parameters
-    matrix, score, pairs, named = None, -np.inf, np.empty((0, 2), np.intp), None
+    matrix, score, named = None, -np.inf, None
+    pairs: Integers = np.empty((0, 2), np.intp)
     if parameters is not None:
         matrix = matrix_of(problem.family, parameters)
         score, pairs = score_and_pairs(problem, matrix)

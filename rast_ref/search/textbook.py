@@ -74,48 +74,63 @@ def textbook(problem: Problem, incumbent: Incumbent, report: Callable[[str, Box]
 def bounded(problem: Problem, incumbent: Incumbent, low: Floats, high: Floats, pairs: Integers, at_most: float) -> Box:
     """Make the box from `low` to `high`: test its parent's pairs, bound its score, and try its centre."""
     (i, j), centre, half = pairs.T, (low + high) / 2, (high - low) / 2
-    r, s = as_complex(problem.reference.xy)[i], as_complex(problem.scene.xy)[j]
-    # The box's shapes keep r within a disc, and its translations sweep that disc over a rectangle.
-    # So no theta brings r nearer to s than the distance from s to the rectangle, less the radius.
-    points = region(problem, low, high, r - complex(*problem.family.pivot))
-    error = points.position + complex(*problem.family.pivot) + complex(*centre[:2]) - s
-    to_rectangle = np.hypot(np.maximum(abs(error.real) - half[0], 0), np.maximum(abs(error.imag) - half[1], 0))
-    rounding = ROUNDING * (abs(r) + abs(s) + abs(points.position) + half[0] + half[1])
-    least_d = np.maximum(to_rectangle - points.radius() - rounding, 0) / problem.factors[i]
+    least_d, widths = least_distances(problem, centre, half, i, j)
     may_match = least_d <= problem.quality.reach
-    widths = side_widths(problem, half, points, may_match)
     if problem.angle_tolerance is not None:
-        # A direction is mapped as a vector, so it too stays within a disc. From 0, a disc spans the angles
-        # within arcsin(radius / distance) of its middle, or all angles if it holds 0.
-        arrows = region(problem, low, high, as_complex(problem.reference.directions)[i])
-        length = np.maximum(abs(arrows.position), ROUNDING * arrows.radius() + 1e-300)
-        sine = arrows.radius() / length + ROUNDING
-        spread = np.where(sine < 1, np.arcsin(np.minimum(sine, 1)), np.pi)
-        may_match &= problem.directions_agree(np.angle(arrows.position), j, spread)
-        widths = np.maximum(widths, side_widths(problem, half, arrows, may_match * problem.arrow / length))
+        may_agree, turns = may_line_up(problem, centre, half, i, j)
+        may_match, widths = may_match & may_agree, np.maximum(widths, turns)
+    i, j, least_d = i[may_match], j[may_match], least_d[may_match]
     # The quality never rises with d, so scoring each pair at its least d gives the right side of the inequality.
-    i, j = i[may_match], j[may_match]
-    bound = min(problem.total(i, j, least_d[may_match]), at_most)
+    bound = min(problem.total(i, j, least_d), at_most)
     # Unlike the paper, we also score the centre: the higher the best score so far, the more boxes are dropped.
     centre_score = problem.total(*problem.matching(matrix_of(problem.family, centre), i, j))
     incumbent.offer(centre, centre_score)
     incumbent.count(boxes=1, tests=len(pairs))
+    widths = np.append(2 * half[:2], widths[:, may_match].max(axis=1, initial=0))
     widths[(centre <= low) | (centre >= high)] = 0  # floating point cannot halve such a side
     return Box(low, high, pairs[may_match], bound, centre_score, widths, incumbent.boxes)
 
 
-def region(problem: Problem, low: Floats, high: Floats, z: Complexes) -> Region:
+def least_distances(problem: Problem, centre: Floats, half: Floats, i: Integers, j: Integers) -> tuple[Floats, Floats]:
+    """Bound each pair's d from below, over a whole box. Give the `shape_widths` too.
+
+    The box's shapes keep r within a disc, and its translations sweep that disc over a rectangle. So no theta brings r
+    nearer to s than the distance from s to the rectangle, less the radius of the disc.
+    """
+    r, s = from_pivot(problem, i, j)
+    disc = region(problem, centre, half, r)
+    error = disc.position + complex(*centre[:2]) - s
+    to_rectangle = np.hypot(np.maximum(abs(error.real) - half[0], 0), np.maximum(abs(error.imag) - half[1], 0))
+    rounding = ROUNDING * (abs(r) + abs(s) + abs(disc.position) + np.hypot(*problem.family.pivot) + half[:2].sum())
+    least = np.maximum(to_rectangle - disc.radius() - rounding, 0)
+    return least / problem.factors[i], shape_widths(problem, half, disc)
+
+
+def may_line_up(problem: Problem, centre: Floats, half: Floats, i: Integers, j: Integers) -> tuple[Booleans, Floats]:
+    """Say whether each pair's directions may agree somewhere in a box. Give the `shape_widths` of the turns too.
+
+    A direction is mapped as a vector, so it too stays within a disc. Seen from 0, a disc spans the angles within
+    arcsin(radius / distance) of its middle, or all angles if it holds 0.
+    """
+    disc = region(problem, centre, half, as_complex(problem.reference.directions)[i])
+    distance = np.maximum(abs(disc.position), 1e-100)
+    sine = disc.radius() / distance + ROUNDING
+    spread = np.where(sine < 1, np.arcsin(np.minimum(sine, 1)), np.pi)
+    turns = shape_widths(problem, half, disc) / distance
+    return problem.directions_agree(np.angle(disc.position), j, spread), turns * problem.arrow
+
+
+def region(problem: Problem, centre: Floats, half: Floats, z: Complexes) -> Region:
     """Ask the family where a box's shapes can put the vectors z. `RST.enclose` derives the answer for RST."""
-    centre, half = (low[2:] + high[2:]) / 2, (high[2:] - low[2:]) / 2
-    return problem.family.enclose(centre[:, None], half, np.zeros(len(z), int), z)
+    return problem.family.enclose(centre[2:, None], half[2:], np.zeros(len(z), int), z)
 
 
-def side_widths(problem: Problem, half: Floats, moved: Region, scaled_by: Floats | Booleans) -> Floats:
-    """Measure each side of a box by the furthest that crossing it moves a point, so that sides can be compared."""
-    # The slack belongs to no one parameter, so it is charged to those that have been halved least.
+def shape_widths(problem: Problem, half: Floats, moved: Region) -> Floats:
+    """(shape parameters, points) How far crossing each side of the box moves each point, so sides can be compared."""
+    # The region's slack belongs to no one parameter, so it is charged to those that have been halved least.
     uncut = half[2:] / np.maximum(problem.high - problem.low, 1e-300)[2:]
-    moves = np.maximum(abs(moved.moves), np.outer(uncut / uncut.max(initial=1e-300), moved.slack)) * scaled_by
-    return 2 * np.append(half[:2], moves.max(axis=1, initial=0))
+    widths: Floats = 2 * np.maximum(abs(moved.moves), np.outer(uncut / uncut.max(initial=1e-300), moved.slack))
+    return widths
 
 
 def halves(box: Box) -> list[tuple[Floats, Floats]]:
@@ -126,14 +141,19 @@ def halves(box: Box) -> list[tuple[Floats, Floats]]:
 def initial_ranges(problem: Problem) -> tuple[Floats, Floats]:
     """Give the family's ranges. An unlimited translation ends where it can no longer bring any pair together."""
     low, high = problem.low.copy(), problem.high.copy()
-    r, s = as_complex(problem.reference.xy)[problem.i], as_complex(problem.scene.xy)[problem.j]
-    points = region(problem, low, high, r - complex(*problem.family.pivot))
-    shift = s - points.position - complex(*problem.family.pivot)
-    radius = points.radius() + problem.quality.reach * problem.factors[problem.i] + ROUNDING * (abs(r) + abs(s))
+    r, s = from_pivot(problem, problem.i, problem.j)
+    disc = region(problem, np.append([0, 0], (low[2:] + high[2:]) / 2), (high - low) / 2, r)
+    shift, radius = s - disc.position, disc.radius() + problem.quality.reach * problem.factors[problem.i]
     for k, t in enumerate([shift.real, shift.imag]):
         low[k] = low[k] if np.isfinite(low[k]) else min((t - radius).min(), high[k])
         high[k] = high[k] if np.isfinite(high[k]) else max((t + radius).max(), low[k])
     return low, high
+
+
+def from_pivot(problem: Problem, i: Integers, j: Integers) -> tuple[Complexes, Complexes]:
+    """Measure r[i] and s[j] from the family's pivot. A transformation then takes r to warp(r) + tx + i ty."""
+    pivot = complex(*problem.family.pivot)
+    return as_complex(problem.reference.xy)[i] - pivot, as_complex(problem.scene.xy)[j] - pivot
 
 
 def footprint(box: Box) -> int:

@@ -55,8 +55,9 @@ class Node:
         They are centres, (k, 2), and radii, (k,). The box's other translations sweep each disc over a rectangle.
         """
         box, pivot = self.box, complex(*self.pivot)
-        moved = region(self.problem, box.low, box.high, as_complex(self.problem.reference.xy)[points] - pivot)
-        centres = moved.position + pivot + complex(*(box.low[:2] + box.high[:2]) / 2)
+        centre, half = (box.low + box.high) / 2, (box.high - box.low) / 2
+        moved = region(self.problem, centre, half, as_complex(self.problem.reference.xy)[points] - pivot)
+        centres = moved.position + pivot + complex(*centre[:2])
         return np.column_stack([centres.real, centres.imag]), moved.radius()
 
 

@@ -70,8 +70,8 @@ class Directions:
         if tolerance >= (math.pi / 2 if self.undirected else math.pi):
             return np.ones(middle.shape[1:], bool)
         inside = middle + spread > 0
-        agrees: Booleans = inside.all(axis=0) if tolerance <= math.pi / 2 else inside[0] | inside[1]
-        return agrees | (spread - middle > 0).all(axis=0) if self.undirected else agrees
+        agrees = inside.all(axis=0) if tolerance <= math.pi / 2 else inside[0] | inside[1]
+        return np.asarray(agrees | (spread - middle > 0).all(axis=0) if self.undirected else agrees)
 
 
 def greatest_turn(region: Region) -> Floats:

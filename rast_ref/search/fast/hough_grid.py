@@ -76,8 +76,8 @@ class Grid:
         if problem.reference.weights is None:
             histogram = np.bincount(votes, minlength=size).astype(np.min_scalar_type(self.pairs))
         else:
-            histogram = np.bincount(votes, np.tile(self.space.weights, len(which)), size)
-            histogram *= 1 + self.pairs * np.finfo(float).eps  # covers the rounding of long sums
+            rounding = 1 + self.pairs * np.finfo(float).eps  # bincount adds in sequence, so its error grows
+            histogram = np.bincount(votes, np.tile(self.space.weights * rounding, len(which)), size)
         bound = self._window_sums(histogram).reshape(-1, self._rows, self._columns)
         bound[:, :MARGIN] = bound[:, -MARGIN:] = bound[..., :MARGIN] = bound[..., -MARGIN:] = 0
         return votes, bound.reshape(len(which), -1)

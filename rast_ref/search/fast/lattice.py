@@ -202,7 +202,8 @@ class Level:
         if np.isinf([self.lattice.problem.low[:2], self.lattice.problem.high[:2]]).all():
             return cells
         one = np.ones(len(cells.bound), np.intp)
-        return cells.select(self.space.test_range(Boxes(self.centres(cells), self.half, cells.bound, one, one))[0])
+        bound = self.space.test_range(Boxes(self.centres(cells), self.half, cells.bound, one, one))[0]
+        return cells.select(bound > -np.inf)
 
     def children(self, parents: Cells, threshold: float) -> Iterator[Cells]:
         """Halve the boxes along each side that needs it. Give the boxes of the level below that beat the threshold."""

@@ -114,23 +114,21 @@ class Space:
         """Cut the whole range of shapes into cells, and give their centres, (m, cells), and half sides."""
         return self.shape_centre[:, None] + child_centres(ways) * self.shape_half[:, None], self.shape_half / ways
 
-    def is_surely_in_range(self, boxes: Boxes) -> bool:
-        """Do all the centres meet the caller's limits on the translation? False may mean only that some might not."""
-        shift = boxes.centre[:2]
-        return not np.count_nonzero((shift < self._safe_low) | (shift > self._safe_high))
-
-    def test_range(self, boxes: Boxes) -> tuple[Booleans, Booleans, Floats]:
+    def test_range(self, boxes: Boxes) -> tuple[Floats, Booleans | bool, Floats | None]:
         """Test t = t' - warp(c) against the caller's limits.
 
-        Which boxes may meet them? Which centres do? How far does each shape parameter move c, as (m, boxes)?
+        Give the bounds, with -inf for a box that is wholly outside; mark the centres that are inside; and for the
+        boxes in between, give how far each shape parameter moves c, as (m, boxes).
         """
-        box = np.arange(len(boxes))
+        shift, box = boxes.centre[:2], np.arange(len(boxes))
+        if not np.count_nonzero((shift < self._safe_low) | (shift > self._safe_high)):
+            return boxes.bound, True, None
         position, moves, slack = self.family.enclose(boxes.centre[2:], boxes.half[2:], box, np.array([self.centroid]))
-        t = boxes.centre[:2] + self.origin[:, None] - (position.real, position.imag)
+        t, lengths = shift + self.origin[:, None] - (position.real, position.imag), np.abs(moves)
         excess = np.maximum(self.problem.low[:2, None] - t, t - self.problem.high[:2, None])
-        lengths = np.abs(moves)
         spare = boxes.half[:2, None] + (lengths.sum(axis=0) + slack + self.rounding)
-        return (excess <= spare).all(axis=0), (excess <= 0).all(axis=0), lengths
+        may_be_inside, is_inside = (excess <= spare).all(axis=0), (excess <= 0).all(axis=0)
+        return np.where(may_be_inside, boxes.bound, -np.inf), is_inside, lengths * (may_be_inside & ~is_inside)
 
     def parameters(self, centre: Floats) -> Floats:
         """Give the caller's parameters for a point of this space, clipped to the ranges."""

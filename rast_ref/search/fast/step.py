@@ -17,42 +17,38 @@ from rast_ref.search.incumbent import Incumbent
 
 def branch(space: Space, boxes: Boxes, incumbent: Incumbent) -> Children | None:
     """Try the centres of some boxes, set aside those that are tiny, and bound the children of those that may win."""
-    problem, residuals, bound = space.problem, Residuals(space, boxes), boxes.bound
-    in_range: Booleans | bool = True
-    centroid_moves = planes = None
-    if not space.is_surely_in_range(boxes):
-        may_be_in_range, in_range, centroid_moves = space.test_range(boxes)
-        bound = np.where(may_be_in_range, bound, -np.inf)
-        centroid_moves *= may_be_in_range & ~in_range
-
+    problem, residuals = space.problem, Residuals(space, boxes)
+    bound, in_range, centroid_moves = space.test_range(boxes)
     if incumbent.score <= 0 or min(boxes.half[0], boxes.half[1]) < space.reach:  # a wide box's centre is a poor guess
         best, score = residuals.best_centre(in_range, incumbent.score)
         if score > max(incumbent.score, 0):
             incumbent.offer(space.parameters(boxes.centre[:, best]), score)
 
-    displacements = typical_displacements(residuals, centroid_moves)
-    # Boxes that promise no more than one that was set aside may be tiny at a larger size than the others.
+    # A box's bound came from its parent's enclosure. Its own is worth computing only where that was too rough: in a
+    # tiny box, for a smooth quality, or for count="distinct", whose sum over the scene children.py leaves out.
+    displacements, planes = typical_displacements(residuals, centroid_moves), None
     tiny_if_tied = max(incumbent.tiny_size(incumbent.tiny_bound, strategy.PATIENCE), space.rounding)
     may_be_tiny, is_long = 2 * max(displacements) <= tiny_if_tied, len(boxes.pair) > strategy.long_list(incumbent)
-    # In the usual case, the bound that a box got from its parent's enclosure is nearly as good as its own.
-    if (may_be_tiny or problem.count == "distinct" or not problem.is_flat) and not is_long:
+    if (may_be_tiny or not problem.is_flat or problem.count == "distinct") and not is_long:
         bound = np.minimum(bound, residuals.upper_bounds())
         if envelope := getattr(problem.quality, "envelope", None):
             planes = planes_above(residuals, envelope)
             bound = np.minimum(bound, planes.bounds((1,) * len(boxes.half))[0])
         incumbent.count(len(boxes), len(boxes.pair))
+
+    # 4. Set aside the tiny boxes. See Incumbent.tiny_size for the two sizes.
     if may_be_tiny:
         displacements = greatest_displacements(residuals, centroid_moves)
         tiny = np.where(bound <= incumbent.tiny_bound, tiny_if_tied, max(incumbent.limits.accuracy, space.rounding))
         bound = _set_aside(space, boxes, bound, 2 * max(displacements) <= tiny, incumbent)
 
-    live = (bound > incumbent.threshold).nonzero()[0]
-    if not len(live):
+    # 5. Split the others, if they may still win.
+    if not len(live := (bound > incumbent.threshold).nonzero()[0]):
         return None
     ways = ways_to_cut(displacements, most=1 if is_long else strategy.CUTS)
     if planes:
         bound = np.minimum(bound, planes.bounds(ways))
-    if 2 * len(live) < len(boxes):
+    if 2 * len(live) < len(boxes):  # enclosing the few again is cheaper than cutting them all
         residuals, bound = Residuals(space, boxes.select(live)), bound[..., live]
     incumbent.count(len(residuals.boxes) * math.prod(ways), len(residuals.slack) * math.prod(ways))
     return Children(residuals, bound, ways)
