@@ -7,6 +7,7 @@ import gzip
 import json
 import sys
 import time
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -16,7 +17,9 @@ from benchmarks import problems
 from rast_ref import RST, Bounded, Gaussian, Points
 from rast_ref.files.images import read_grey
 from rast_ref.pipeline import PAPER, Frame, labelled_points
-from rast_ref.search import batched, descent, parts, ragged, space
+from rast_ref.search.fast import loop, space, strategy
+
+ANGLE_TOLERANCE = np.radians(15)
 
 
 def suite(folder, name):
@@ -47,10 +50,21 @@ def dense(seed):
     )
 
 
-def seconds(workload, smooth=False):
+def with_directions(planted, rng):
+    """Give each point a random direction, and each point of the best match its partner's, within a few degrees."""
+    found, sets = planted.solve(), (planted.reference, planted.scene)
+    ours, theirs = (rng.uniform(-np.pi, np.pi, len(each)) for each in sets)
+    i, j = found.pairs.T
+    theirs[j] = ours[i] + found.parameters["angle"] + rng.normal(0, 0.05, len(i))
+    reference, scene = (Points(p.xy, p.labels, angles=a) for p, a in zip(sets, (ours, theirs), strict=True))
+    return replace(planted, reference=reference, scene=scene)
+
+
+def seconds(workload, smooth):
     start = time.process_time()
     for planted in workload:
-        planted.solve(Gaussian(planted.tolerance / 2) if smooth else Bounded(planted.tolerance))
+        quality = Gaussian(planted.tolerance / 2) if smooth else Bounded(planted.tolerance)
+        planted.solve(quality, angle_tolerance=None if planted.scene.angles is None else ANGLE_TOLERANCE)
     return time.process_time() - start
 
 
@@ -66,27 +80,27 @@ class PlainGaussian:
 
 
 def main(folder):
-    paper, clutter, cut = suite(folder, "paper"), suite(folder, "clutter")[:8], parts.ways_to_cut
+    paper, clutter, rng = suite(folder, "paper"), suite(folder, "clutter")[:8], np.random.default_rng(0)
     switches = {
-        "sixteen parts a step": (paper, patch.object(descent, "ways_to_cut", lambda sway, most: cut(sway, 1))),
-        "dives": (
+        "multisection": (paper, patch.object(strategy, "CUTS", 1)),
+        "beam search": (paper, patch.object(loop, "beam_search", lambda space, boxes, incumbent: [boxes])),
+        "refits": ([problems.affine(2, 600, 300, 3000, 500)], patch.object(strategy, "BEFORE_REFITS", np.inf)),
+        "centring": (
             paper,
-            patch.object(descent, "BETWEEN_DIVES", np.inf),
-            patch.object(batched, "dive", lambda s, root, r: [root]),
+            patch.object(space, "_robust_mean", lambda z: 0j),
+            patch.object(strategy, "RECENTRING_GAIN", np.inf),
         ),
-        "refits": ([problems.affine(2, 600, 300, 3000, 500)], patch.object(descent, "BEFORE_REFITS", np.inf)),
-        "the anchor": (paper, patch.object(space, "_middle", lambda z: 0j), patch.object(batched, "SHORTER", np.inf)),
-        "single precision": (paper, patch.object(space, "SINGLE_ROUNDING", np.inf)),
-        "packed counts": (paper, patch.object(ragged, "BYTE", 0)),
-        "settled points": ([shifted_crop()], patch.object(parts, "_worth_settling", lambda errors: False)),
-        "leads": (clutter, patch.object(RST, "shapes_taking", None)),
-        "the sweep": ([dense(seed) for seed in range(2)], patch.object(batched, "WIDE", np.inf)),
+        "mixed precision": (paper, patch.object(strategy, "SINGLE_PRECISION", np.inf)),
+        "settled points": ([shifted_crop()], patch.object(strategy, "SETTLING_SIZE", 0)),
+        "anchor pairs": (clutter, patch.object(RST, "shapes_taking", None)),
+        "directions": ([with_directions(each, rng) for each in clutter], patch(f"{__name__}.ANGLE_TOLERANCE", None)),
+        "the Hough bound": ([dense(seed) for seed in range(2)], patch.object(strategy, "WIDE", np.inf)),
         "the second-order bound": (paper[::6], patch(f"{__name__}.Gaussian", PlainGaussian)),
     }
     for name, (workload, *patches) in switches.items():
         smooth = name == "the second-order bound"
         on, off = [], []
-        for _ in range(3):
+        for _ in range(2):
             on.append(seconds(workload, smooth))
             for each in patches:
                 each.start()

@@ -38,7 +38,7 @@ OUTLYING = 10  # a point this many times further from the centroid than nine in 
 PATIENCE = 5_000  # tiny boxes; see Incumbent.tiny_size
 SINGLE_PRECISION = 20  # a box is bounded in float32 if its half side is this many times the rounding
 SETTLING_ENTRIES = 2000  # a smaller batch does not repay the look for settled points
-SETTLING_SIZE = 0.125  # reaches: in a box with a longer half side, few points match throughout
+SETTLING_SIZE = 0.25  # reaches: in a box with a longer half side, few points match throughout
 RECENTRING_GAIN = 1.5  # the centroid moves if that brings it this many times nearer to the points still in play
 TESTS_TO_COME = 20  # for each entry that waits, roughly: a new start must be cheaper than going on
 
@@ -47,7 +47,7 @@ BEAM_PER_PAIR = 24  # entries that the boxes of one step inherit: a wide beam of
 NARROWEST, WIDEST = 2_000, 14_000  # entries in all: fewer cost NumPy no less, and more are mostly wasted
 FEWEST_IN_BEAM = 16  # boxes, however long their lists: with fewer, chance decides which survive
 BETWEEN_BEAMS = 1_000_000  # tests, beside twice the cost of the last beam search
-BEFORE_REFITS = 4_000_000  # tests; a shorter search would not repay a least-squares fit
+BEFORE_REFITS = 2_000_000  # tests; a shorter search would not repay a least-squares fit
 REFITS = 12  # rounds of pairing and fitting, at most
 
 # Voting.
