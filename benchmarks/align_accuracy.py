@@ -34,10 +34,9 @@ def run(name, reference, scene, measure, **options):
     started = time.process_time()
     result = align(reference, scene, **options)
     seconds = time.process_time() - started
-    match = result.match
     print(
         f"{name:26} {result.verdict:9} {seconds:5.2f} s  {len(result.pairs):4} pairs  "
-        f"evidence {result.evidence or 0:7.1f}  {match.status} {match.score:g}/{match.upper_bound:g}  "
+        f"evidence {result.evidence or 0:7.1f}  {result.family_name}  "
         f"{measure(result) if result.found else ''}{'  rival' if result.rival else ''}",
         flush=True,
     )

@@ -1,13 +1,25 @@
-"""`align`: the everyday call, which chooses what the caller left out and tests the answer against chance.
+"""`align`: the everyday call, which chooses what the caller left out, and tests the answer before it says "found".
 
-api.py loads the inputs, and task.py turns them into points and allowed pairs. hunt.py collects poses, from guesses
-(constellations.py, descriptors.py) and from the search (searches.py). judge.py refines and weighs each one
-(pairing.py, fitting.py, chance.py), and verdict.py says what they show.
+    inputs.py -> representations.py -> hypotheses/ -> verification/ -> choice.py -> certificate.py -> verdicts.py
+
+api.py runs these stages. exploration.py joins the hypotheses to their verification, and estimate.py turns a verified
+pose into a matrix. constants.py holds every number that can change an answer.
 """
 
 from rast_ref.alignment.api import align, align_instances, align_many
+from rast_ref.alignment.certificate import Problem
 from rast_ref.alignment.report import angles_of
 from rast_ref.alignment.result import Alignment, Rival
-from rast_ref.alignment.searches import Problem
+from rast_ref.alignment.stack import StackAlignment, align_stack
 
-__all__ = ["Alignment", "Problem", "Rival", "align", "align_instances", "align_many", "angles_of"]
+__all__ = [
+    "Alignment",
+    "Problem",
+    "Rival",
+    "StackAlignment",
+    "align",
+    "align_instances",
+    "align_many",
+    "align_stack",
+    "angles_of",
+]

@@ -1,26 +1,22 @@
 """`align`, and its forms for several scenes and several instances."""
 
-import dataclasses
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, get_args
 
-import numpy as np
-
-from rast_ref.alignment import verdict
-from rast_ref.alignment.hunt import Hunt
+from rast_ref.alignment import representations, verdicts
+from rast_ref.alignment.certificate import Clock
+from rast_ref.alignment.choice import Choice, Outcome, choose
+from rast_ref.alignment.described import Described
+from rast_ref.alignment.exploration import Exploration
 from rast_ref.alignment.inputs import Picture, PointList, load_reference, load_scene
+from rast_ref.alignment.instances import is_free, is_same_instance
 from rast_ref.alignment.options import Options
+from rast_ref.alignment.representations import IsFree, Represent
 from rast_ref.alignment.result import Alignment
-from rast_ref.alignment.searches import Clock
-from rast_ref.alignment.task import Task, by_position, pairs_by_label, task_for
 from rast_ref.errors import RastError
+from rast_ref.jobs import Workers
 from rast_ref.options import require_whole
-from rast_ref.points import Floats
-
-SPOTS = (50, 400)  # how many of an image's strongest features to try by position alone
-RETRY_EVIDENCE = 3  # further tries at one pair of images must clear a higher bar
-TILE = 20  # a tile of a large image has this many times the area of the small image
-LEAST_TILE = 1_200_000  # pixels
 
 
 def align(reference: Any, scene: Any, **options: Any) -> Alignment:
@@ -29,8 +25,10 @@ def align(reference: Any, scene: Any, **options: Any) -> Alignment:
     Both are images (paths, Pillow images, arrays) or both are points (tables, DataFrames, (n, 2) arrays, Points).
     Whatever is left out is chosen from the data.
 
-    family: a name such as "affine", with a range of scales from the data; or an instance, with its own ranges.
+    family: a name such as "affine", with ranges from the data; or an instance, with its own. By default it is the
+        simplest of RST, affine and homography that fits.
     tolerance: how far apart, in scene units, a pair may be.
+    angle_tolerance: how far apart, in radians, a pair's directions may be; modulo pi if `undirected`.
     mirror: also try the reference flipped left to right.
     candidates: (k, 2) rows that may correspond. paired: row i corresponds to row i. Most may be wrong.
     columns: a table's x and y, by name or by number from 1, as in "2,3" or "x,y".
@@ -60,12 +58,15 @@ def align_instances(reference: Any, scene: Any, k: int, **options: Any) -> list[
     return Aligner(reference, Options.of(options)).instances(scene, k)
 
 
-def align_many(reference: Any, scenes: Iterable[Any], **options: Any) -> list[Alignment]:
-    """Align one reference with each scene, reading and describing it once. A time limit holds for each scene."""
+def align_many(reference: Any, scenes: Iterable[Any], *, jobs: int = 1, **options: Any) -> list[Alignment]:
+    """Align one reference with each scene, reading and describing it once. A time limit holds for each scene.
+
+    jobs: how many processes to use, or -1 for one on each core.
+    """
     if isinstance(scenes, str):
         raise RastError(f"scenes is {scenes!r}: give a list of scenes")
     aligner = Aligner(reference, Options.of(options))
-    return [aligner.instances(scene, 1)[0] for scene in scenes]
+    return [results[0] for results in Workers(jobs).map(partial(aligner.instances, k=1), scenes, "Aligning")]
 
 
 class Aligner:
@@ -76,61 +77,54 @@ class Aligner:
         self.reference = load_reference(reference, options)
 
     def instances(self, source: Any, k: int) -> list[Alignment]:
+        """Align with one scene, again and again without the points of each instance, until one is not found."""
         require_whole("the number of instances", k, 1)
-        options, stop = self.options, Clock(self.options.time_limit, self.options.stop)
-        scene = load_scene(source, options, self.reference)
+        clock, loaded = (
+            Clock(self.options.time_limit, self.options.stop),
+            load_scene(source, self.options, self.reference),
+        )
+        scene = Described(loaded, self._described.feature) if isinstance(loaded, Picture) and self._is_image else loaded
+        attempts: list[Alignment] = []
         results: list[Alignment] = []
-        taken = np.empty((0, 2))
         while len(results) < k and (not results or results[-1].found):
-            result = self._one(scene, taken, stop)
-            taken = np.vstack([taken, result.scene_xy[result.pairs[:, 1]]])
-            if not any(_is_remnant(result, earlier) for earlier in results):
-                results.append(dataclasses.replace(result, inputs=(self.reference.reading, scene.reading)))
+            choice = self._stages(
+                self._representations(scene, partial(is_free, attempts[:]), clock), clock, several=k > 1
+            )
+            attempts.append(verdicts.alignment(choice, self.reference, loaded))
+            if not any(is_same_instance(attempts[-1], earlier) for earlier in results):
+                results.append(attempts[-1])
         return results
 
-    def _one(self, scene: PointList | Picture, taken: Floats, stop: Clock) -> Alignment:
-        reference = self.reference
-        tasks = self._tasks(reference, scene, taken)
-        result = self._decide(tasks, scene.name, self.options, stop)
-        if not (isinstance(reference, Picture) and isinstance(scene, Picture)):
-            return result
-        retries = self._retries(tasks, (reference, scene), taken, stop)
-        while not (result.found or stop()) and (retry := next(retries, None)):
-            again = self._decide(retry[0], scene.name, retry[1], stop)
-            result = again if again.found and (again.evidence or 0) > RETRY_EVIDENCE else result
-        return dataclasses.replace(result, shapes=(reference.grey.shape, scene.grey.shape))
+    def _stages(self, ways: Iterable[Represent], clock: Clock, several: bool) -> Choice:
+        """Take each representation of the inputs through all the stages, until one settles the question."""
+        choices: list[Choice] = []
+        for represent in ways:
 
-    def _retries(
-        self, tasks: list[Task], pictures: tuple[Picture, Picture], taken: Floats, stop: Clock
-    ) -> Iterator[tuple[list[Task], Options]]:
-        """Yield other ways to match two images, each with its options."""
-        options, features = self.options, tasks[0].features
-        if options.preset or features is None or not all(task.pairer.size for task in tasks):
-            return
-        # A large image's strongest features are too few and too coarse to hold those of a small piece.
-        small, large = sorted(picture.grey.size for picture in pictures)
-        tile = max(TILE * small, LEAST_TILE)
-        if large > 1.5 * tile and not pairs_by_label(options, features[0]):
-            reference, scene = (dataclasses.replace(each, tile=tile, stop=stop) for each in pictures)
-            yield self._tasks(reference, scene, taken), options
-        # Stars and beads all look alike, so only their places can tell them apart.
-        for count in SPOTS:
-            yield [by_position(task, count) for task in tasks], dataclasses.replace(options, effort=options.effort / 10)
+            def explore(mirrored: bool, represent: Represent = represent) -> Exploration:
+                return Exploration(represent(mirrored), self.options, clock)  # it proposes, verifies and refines
 
-    def _tasks(self, reference: PointList | Picture, scene: PointList | Picture, taken: Floats) -> list[Task]:
-        flips = (False, True) if self.options.mirror else (False,)
-        return [task_for(reference, scene, self.options, flip, taken) for flip in flips]
+            hands = [explore(mirrored) for mirrored in (False, True)[: 1 + self.options.mirror]]
+            mirror_image = None if self.options.mirror or self.options.preset else partial(explore, True)
+            choices.append(choose(hands, mirror_image, several))  # it tests the best pose, and states its certificate
+            if choices[-1].is_final or clock():
+                break
+        return max(choices, key=lambda choice: (get_args(Outcome).index(choice.outcome), choice.moves))
 
-    def _decide(self, tasks: list[Task], scene_name: str, options: Options, stop: Clock) -> Alignment:
-        refusals = [verdict.too_few(task, options, (self.reference.name, scene_name)) for task in tasks]
-        hunts = [Hunt(task, options, stop) for task, refusal in zip(tasks, refusals, strict=True) if refusal is None]
-        weights = self.reference.points.weights if isinstance(self.reference, PointList) else None
-        return refusals[0] or verdict.decide(hunts, weights)
+    def _representations(
+        self, scene: PointList | Picture | Described, free: IsFree, clock: Clock
+    ) -> Iterator[Represent]:
+        if isinstance(scene, Described):
+            return representations.of_images(self._described, scene, self.options, free, clock)
+        if isinstance(self.reference, PointList) and isinstance(scene, PointList):
+            return representations.of_lists(self.reference, scene, self.options, free)
+        image, table = (self.reference, scene) if self._is_image else (scene, self.reference)
+        raise RastError(f"{image.name} is an image and {table.name} is a list of points: give two of one kind")
 
+    @property
+    def _is_image(self) -> bool:
+        return isinstance(self.reference, Picture)
 
-def _is_remnant(result: Alignment, earlier: Alignment) -> bool:
-    """Is this an earlier instance again, found through the points that fitted it least well?"""
-    if not (result.found and earlier.tolerance):
-        return False
-    errors = dataclasses.replace(result, matrix=earlier.matrix).residuals
-    return bool(np.median(errors) <= max(4 * earlier.tolerance, *earlier.tolerances))
+    @cached_property
+    def _described(self) -> Described:
+        assert isinstance(self.reference, Picture)
+        return Described(self.reference, self.options.build("feature"))

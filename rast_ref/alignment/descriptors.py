@@ -1,13 +1,10 @@
-"""Candidates and guesses from features that turn and grow with the image."""
+"""Candidate pairs between two images: each feature with the most alike in the other."""
 
 import numpy as np
 
-from rast_ref.alignment.defaults import Limits
-from rast_ref.alignment.fitting import near_one_similarity
 from rast_ref.interfaces import Features
-from rast_ref.points import Booleans, Floats, Integers, as_complex
+from rast_ref.points import Booleans, Floats, Integers
 
-ANCHORS = 400  # the most distinctive pairs, each of which is tried as a whole pose
 CHUNK = 3_000_000  # pairs of descriptors compared at a time
 
 
@@ -25,32 +22,6 @@ def nearest_descriptors(reference: Features, scene: Features, in_use: tuple[Bool
         ratios += [forward_ratio, backward_ratio]
     ranked = np.vstack(pairs)[np.argsort(np.concatenate(ratios), kind="stable")]
     return ranked[np.sort(np.unique(ranked, axis=0, return_index=True)[1])]
-
-
-def guesses(reference: Features, scene: Features, pairs: Integers, limits: Limits) -> list[Integers]:
-    """Give groups of pairs that agree on one similarity, the largest first.
-
-    One pair fixes a similarity by its features' positions, angles and scales. Others agree with it if theirs is
-    much the same.
-    """
-    if reference.angle is None or reference.scale is None or scene.angle is None or scene.scale is None:
-        return []
-    i, j = pairs.T
-    source, target = as_complex(reference.xy)[i], as_complex(scene.xy)[j]
-    factor = scene.scale[j] / reference.scale[i] * np.exp(1j * (scene.angle[j] - reference.angle[i]))
-    allowed = (np.abs(factor) > limits.scale[0] / 1.2) & (np.abs(factor) < limits.scale[1] * 1.2)
-    groups = []
-    for anchor in np.flatnonzero(allowed & limits.admit(source, target, factor))[:ANCHORS]:
-        alike = np.flatnonzero(np.abs(factor - factor[anchor]) < 0.4 * abs(factor[anchor]))
-        lever = factor[anchor] * (source[alike] - source[anchor])
-        error = np.abs(target[alike] - target[anchor] - lever)
-        groups.append(alike[error < 0.2 * np.abs(lever) + scene.scale[j[anchor]]])
-    found, used = [], np.zeros(len(pairs), bool)
-    for group in sorted(groups, key=len, reverse=True):
-        if len(group) > 3 and used[group].mean() < 0.5:
-            used[group] = True
-            found.append(pairs[group[near_one_similarity(source[group], target[group])]])
-    return found
 
 
 def _nearest(descriptors: Floats, others: Floats) -> tuple[Integers, Floats]:

@@ -1,8 +1,6 @@
 """Load whatever the caller gave as either points or an image."""
 
-import itertools
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +12,6 @@ from rast_ref.errors import RastError, naming
 from rast_ref.files.array_table import column_names
 from rast_ref.files.images import is_image, read_grey
 from rast_ref.files.tables import Table, read_table
-from rast_ref.interfaces import Feature, Features
 from rast_ref.points import Booleans, Floats, Points, as_points
 
 if TYPE_CHECKING:
@@ -22,8 +19,6 @@ if TYPE_CHECKING:
 
 MOST_POINTS = 200_000
 NARROWEST_IMAGE = 12  # a tall array with fewer columns is more likely a table
-MARGIN = 50  # pixels about a tile
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,45 +36,6 @@ class Picture:
     grey: Floats
     in_use: Booleans | None  # (height, width)
     reading: Reading = field(default_factory=Reading)
-    tile: float = np.inf  # pixels; the feature is given parts of about this area, one at a time
-    stop: Callable[[], bool] = lambda: False  # skips the remaining tiles
-    extracted: dict[tuple[bool, Span, Span], Features] = field(default_factory=dict)
-
-    def features(self, feature: Feature, mirrored: bool = False) -> Features:
-        """Extract once, however many scenes or instances are aligned. One picture meets only one feature."""
-        grey, found = self.grey[:, ::-1] if mirrored else self.grey, list[Features]()
-        for rows, columns in itertools.product(*(_spans(size, self.tile**0.5) for size in grey.shape)):
-            if found and self.stop():
-                break
-            if (key := (mirrored, rows, columns)) not in self.extracted:
-                self.extracted[key] = _within(feature, grey, rows, columns)
-            found.append(self.extracted[key])
-        return _with_arrays(found[0], lambda name: np.concatenate([getattr(each, name) for each in found]))
-
-    def unmasked(self, xy: Floats) -> Booleans:
-        if self.in_use is None:
-            return np.ones(len(xy), bool)
-        x, y = np.clip(np.round(xy).astype(int), 0, np.array(self.grey.shape[::-1]) - 1).T
-        unmasked: Booleans = self.in_use[y, x]
-        return unmasked
-
-
-def _spans(size: int, side: float) -> list[Span]:
-    return list(itertools.pairwise(np.linspace(0, size, max(round(size / side), 1) + 1).astype(int).tolist()))
-
-
-def _within(feature: Feature, grey: Floats, rows: Span, columns: Span) -> Features:
-    """Give the features of one tile, which is seen with a margin so that those near its edges are whole."""
-    low, high = np.array([columns, rows]).T
-    (left, top), (right, bottom) = np.maximum(low - MARGIN, 0), high + MARGIN
-    found = feature.extract(np.ascontiguousarray(grey[top:bottom, left:right]))
-    found = replace(found, xy=found.xy + np.array([left, top]))
-    inside = ((found.xy >= low - 0.5) & (found.xy < high - 0.5)).all(axis=1)
-    return _with_arrays(found, lambda name: getattr(found, name)[inside])
-
-
-def _with_arrays(features: Features, make: Callable[[str], Any]) -> Features:
-    return replace(features, **{name: make(name) for name, old in vars(features).items() if np.ndim(old)})
 
 
 def load_reference(source: Any, options: "Options") -> PointList | Picture:

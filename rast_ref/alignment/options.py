@@ -11,14 +11,19 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from rast_ref import pipeline
-from rast_ref.alignment import defaults
-from rast_ref.alignment.pairing import Pairer
+from rast_ref.alignment import constants as c
 from rast_ref.errors import RastError
-from rast_ref.interfaces import Family, Feature, Quality, Quantizer
+from rast_ref.families import RST
+from rast_ref.features.blobs import Blobs
+from rast_ref.interfaces import Family, Feature, Features, Quality, Quantizer
 from rast_ref.options import require_positive
+from rast_ref.points import Points
+from rast_ref.qualities import Bounded
+from rast_ref.quantizers.lbg import LBG
 from rast_ref.registry import Plugin, Registry
 
 DEFAULT_NAMES = {"feature": "blobs", "quantizer": "lbg", "family": "rst", "quality": "bounded"}
+DEFAULT_CLASSES = {"feature": Blobs, "quantizer": LBG, "family": RST, "quality": Bounded}
 METHODS = {"feature": "extract", "quantizer": "labels", "family": "enclose", "quality": "reach"}
 
 
@@ -33,6 +38,8 @@ class Options:
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     preset: str | None = None
     tolerance: float | None = None
+    angle_tolerance: float | None = None
+    undirected: bool = False
     mirror: bool = False
     candidates: ArrayLike | None = None
     paired: bool = False
@@ -61,8 +68,9 @@ class Options:
 
     def __post_init__(self) -> None:
         require_positive("effort", self.effort)
-        if self.tolerance is not None:
-            require_positive("tolerance", self.tolerance)
+        for name in ("tolerance", "angle_tolerance"):
+            if getattr(self, name) is not None:
+                require_positive(name, getattr(self, name))
         if self.time_limit is not None and not (isinstance(self.time_limit, Real) and 0 <= self.time_limit <= math.inf):
             raise RastError(f"time_limit is {self.time_limit!r}: give a number of seconds, 0 or more")
         if self.angle_unit not in (None, "degrees", "radians"):
@@ -87,6 +95,8 @@ class Options:
     def plugin(self, kind: str) -> Plugin:
         """Give the plugin of a kind that is in use."""
         base = self._base(kind)
+        if getattr(self, kind) is None and self.preset is None:  # spares a look at every installed package
+            return Plugin(kind, base, DEFAULT_CLASSES[kind], "rast-ref")
         return self.registry.find(kind, base if isinstance(base, str) else self.registry.describe(base)[0])
 
     def build(self, kind: str) -> Any:
@@ -96,12 +106,32 @@ class Options:
             return self.plugin(kind).create(settings)
         return self.plugin(kind).create({**self.registry.describe(base)[1], **settings}) if settings else base
 
-    def family_for(self, pairer: Pairer, margin: float) -> Family:
-        """A family given by name takes its scale from the data; an instance is searched as it is."""
-        if isinstance(self._base("family"), str):
-            return defaults.family_for(self.plugin("family"), self.settings.get("family", {}), pairer, margin)
-        family: Family = self.build("family")
-        return family
+    @property
+    def states_family(self) -> bool:
+        """Did the caller choose the family, by naming it or any of its ranges?"""
+        return self.family is not None or bool(self.preset or self.settings.get("family"))
+
+    @property
+    def family_has_ranges(self) -> bool:
+        """An instance is searched as it is. A family given by name takes ranges from the data."""
+        return not isinstance(self._base("family"), str)
+
+    @property
+    def states_feature(self) -> bool:
+        named = self.feature is not None or self.quantizer is not None or self.preset is not None
+        return named or bool(self.settings.get("quantizer"))
+
+    def pairs_by_label(self, features: Features) -> bool:
+        """Do features pair by a codebook's labels, rather than each with the most alike?"""
+        return bool(self.preset or self.quantizer or self.settings.get("quantizer") or features.angle is None)
+
+    def directions(self, reference: Points, scene: Points) -> dict[str, Any]:
+        """Give the rule for the points' directions, which count whenever both sets have them."""
+        have_angles = reference.angles is not None and scene.angles is not None
+        if self.angle_tolerance is not None and not have_angles:
+            raise RastError("angle_tolerance compares directions: give both sets angles, or an angle column")
+        tolerance = (self.angle_tolerance or c.ANGLE_TOLERANCE) if have_angles else None
+        return {"angle_tolerance": tolerance, "undirected": bool(self.undirected)}
 
     @cached_property
     def stated_tolerance(self) -> float | None:
@@ -113,16 +143,24 @@ class Options:
         return pipeline.preset(self.preset).quality.reach if self.preset else None
 
     def quality_for(self, tolerance: float) -> Quality:
-        if not self._quality_has_size:
-            return defaults.quality_for(self.plugin("quality"), self.settings.get("quality", {}), tolerance)
-        quality: Quality = self.build("quality")
-        return quality
+        """Give the caller's quality, with a reach of the tolerance unless it has one of its own."""
+        if self._quality_has_size:
+            quality: Quality = self.build("quality")
+            return quality
+        plugin, settings = self.plugin("quality"), self.settings.get("quality", {})
+        size = _size_option(plugin) or ""
+        sized: Quality = plugin.create({**settings, size: tolerance / plugin.create({**settings, size: 1.0}).reach})
+        if not math.isclose(sized.reach, tolerance, rel_tol=c.EXACT):
+            raise RastError(
+                f"the reach of the quality '{plugin.name}' does not follow its option '{size}': set that option"
+            )
+        return sized
 
     @property
     def _quality_has_size(self) -> bool:
         if not (self.quality is None or isinstance(self.quality, str)):
             return True
-        return defaults.size_option(self.plugin("quality")) in (None, *self.settings.get("quality", {}))
+        return _size_option(self.plugin("quality")) in (None, *self.settings.get("quality", {}))
 
     def _base(self, kind: str) -> Any:
         """The name or instance that the caller gave, or else the preset's instance, or else the default name."""
@@ -131,3 +169,9 @@ class Options:
             return DEFAULT_NAMES[kind] if given is None else given
         preset = getattr(pipeline.preset(self.preset), kind)
         return preset if given is None or given == self.registry.describe(preset)[0] else given
+
+
+def _size_option(plugin: Plugin) -> str | None:
+    """Name the option that sets a quality's reach: its first required one, or else its first."""
+    required = [option for option in plugin.options if option.default is dataclasses.MISSING]
+    return next((option.name for option in required or plugin.options), None)

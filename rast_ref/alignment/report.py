@@ -1,60 +1,81 @@
 """An alignment in words."""
 
 from collections.abc import Iterator, Mapping
-from typing import get_type_hints
+from typing import TYPE_CHECKING, get_type_hints
 
 import numpy as np
 
-from rast_ref.alignment.result import Alignment
 from rast_ref.errors import printable
 from rast_ref.interfaces import Family
 from rast_ref.points import Floats
 from rast_ref.registry import Option
 
+if TYPE_CHECKING:
+    from rast_ref.alignment.result import Alignment
+
 PROVED = {
-    "optimal": "score {score:g} is optimal",
+    "optimal": "no pose scores above {score:g}",
     "unresolved": "score {score:g}; nothing scores above {bound:g}",
     "stopped": "score {score:g} when the search stopped; nothing scores above {bound:g}",
     "no_match": "nothing scores {least:g} or more",
 }
 
 
-def report(result: Alignment) -> str:
-    """Give the verdict, and under it one labelled line for each fact."""
-    return "\n".join([printable(result.message), *(f"  {label:12} {text}" for label, text in _lines(result))])
+def report(result: "Alignment", verbose: bool = False) -> str:
+    """Give the verdict, and under it one labelled line for each fact. `verbose` adds the search's details."""
+    lines = [
+        *_answer(result),
+        *(_details(result) if verbose else ()),
+        *([("next", result.advice)] * bool(result.advice)),
+    ]
+    return "\n".join([printable(result.message), *(f"  {label:12} {text}" for label, text in lines)])
 
 
-def _lines(result: Alignment) -> Iterator[tuple[str, str]]:
-    match, problem = result.match, result.problem
+def _answer(result: "Alignment") -> Iterator[tuple[str, str]]:
     if result.matrix is not None and result.parameters is not None:
-        yield "pose", _values(result.family, {name: (value, value) for name, value in result.parameters.items()}, 9)
+        values = _values(result.family, {name: (value, value) for name, value in result.parameters.items()}, 9)
+        yield "pose", f"{result.family_name}: {values}"
         yield from _rows("matrix", result.matrix)
+        unit = "pixels" if result.shapes else "in the scene's units"
+        yield (
+            "error",
+            f"about {result.error:.2g} {unit}, rms over the overlap; paired points are {result.rms:.2g} apart",
+        )
+    if result.agreement is not None:
+        yield "agreement", f"{result.agreement:.0%} of the overlap"
+    if rival := result.rival:
+        pairs = f"{rival.matched} pairs at rms {rival.rms:.2g}"
+        yield (
+            ("rival", f"another pose for the same points: {pairs}")
+            if rival.shares_points
+            else ("also", f"other points move otherwise: {pairs}")
+        )
+        yield from _rows("", rival.matrix)
+    for role, reading in zip(("reference", "scene"), result.inputs, strict=True):
+        if reading.summary:
+            yield role, reading.summary
+    for note in result.notes:
+        yield "note", note
+
+
+def _details(result: "Alignment") -> Iterator[tuple[str, str]]:
+    match, problem = result.match, result.problem
+    if result.found:
         yield (
             "residuals",
             f"rms {result.rms:.3g}, largest {result.residuals.max():.3g}, paired within {result.tolerance:.3g}",
         )
-    if result.rival:
-        yield "rival", f"{result.rival.matched} pairs at rms {result.rival.rms:.3g}; check which is right"
-        yield from _rows("", result.rival.matrix)
     if result.evidence is not None:
         yield "evidence", f"{result.evidence:.1f} (log10 of the odds against chance; above 0 is significant)"
     if result.tolerances:
         yield "ranges", _values(result.family, result.family.ranges, 4)
         yield "tolerances", ", ".join(f"{tolerance:.3g}" for tolerance in result.tolerances)
-        yield (
-            "certificate",
-            PROVED[match.status].format(score=match.score, bound=match.upper_bound, least=problem.min_score),
-        )
-        yield "", f"within {problem.quality.reach:.3g}, over {problem.covers} ({problem.size:,})"
+        yield "search", PROVED[match.status].format(score=match.score, bound=match.upper_bound, least=problem.min_score)
+        possible = len(problem.reference) * len(problem.scene)
+        yield "", f"within {problem.quality.reach:.3g}, over {problem.covers}: {problem.size:,} of {possible:,}"
         if problem.family.ranges != result.family.ranges:
             yield "", f"for {_values(problem.family, problem.family.ranges, 4)}"
-    for role, reading in zip(("reference", "scene"), result.inputs, strict=True):
-        if reading.summary:
-            yield role, reading.summary
-    if result.frames[1][0, 2]:
-        yield "note", "the pose, ranges and certificate are in the preset's frame: rescaled, and centred on each image"
-    for note in result.notes:
-        yield "note", note
+        yield "", "this bounds a score; it does not prove that a pose is right"
 
 
 def angles_of(family: Family) -> set[str]:

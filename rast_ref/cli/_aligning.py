@@ -20,7 +20,7 @@ ErrorColumn = Annotated[Name, Option(help="The reference's column of position er
 Page = Annotated[list[int] | None, Option(min=1, help=f"Which page of a stack or sheet of a workbook, from 1. {TWICE}")]
 Channel = Annotated[list[int] | None, Option(min=1, help=f"Which channel of an image, from 1. {TWICE}")]
 Tolerance = Annotated[float | None, Option(help="How far apart a pair may be, in scene units.")]
-FamilyName = Annotated[Name, Option(help="rst (the default), affine, or a plugin's.")]
+FamilyName = Annotated[Name, Option(help="rst, affine, homography, or a plugin's. By default, the simplest that fits.")]
 QualityName = Annotated[Name, Option(help="bounded (the default), gaussian, or a plugin's.")]
 PresetName = Annotated[Name, Option(help="paper: the paper's features, ranges and tolerance.")]
 Scales = Annotated[Name, Option(metavar="LOW,HIGH", help="The range of scales, or one to fix it.")]

@@ -1,5 +1,7 @@
 """`rast-ref align`: find the transformation between two images or two point tables."""
 
+import math
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +16,7 @@ from rast_ref.errors import RastError, printable
 
 if TYPE_CHECKING:
     from rast_ref.alignment import Alignment
+    from rast_ref.alignment.api import Aligner
     from rast_ref.alignment.options import Options
 
 File = Path | None
@@ -33,6 +36,10 @@ def align(
     page: shared.Page = None,
     channel: shared.Channel = None,
     tolerance: shared.Tolerance = None,
+    angle_tolerance: Annotated[
+        float | None, Option(help="How far apart a pair's directions may be, in degrees.")
+    ] = None,
+    undirected: Annotated[bool, Option("--undirected", help="Opposite directions are the same.")] = False,
     family: shared.FamilyName = None,
     scale: shared.Scales = None,
     angle: shared.Angles = None,
@@ -42,7 +49,9 @@ def align(
     reference_mask: Annotated[File, Option(help="An image that is light where the reference counts.")] = None,
     scene_mask: Annotated[File, Option(help="An image that is light where the scenes count.")] = None,
     preset: shared.PresetName = None,
-    feature: Annotated[Name, Option(help="blobs (the default), patches, or a plugin's.")] = None,
+    feature: Annotated[
+        Name, Option(help="blobs, centroids, edges, patches, or a plugin's. By default, whichever suits.")
+    ] = None,
     quantizer: Annotated[Name, Option(help="Match features by their labels: lbg, or a plugin's.")] = None,
     quality: shared.QualityName = None,
     settings: Settings = None,
@@ -52,6 +61,8 @@ def align(
     moved_reference: Annotated[File, Option(help="Write the reference, moved into the scene's frame.")] = None,
     moved_scene: Annotated[File, Option(help="Write the scene, moved into the reference's frame.")] = None,
     overlay: Annotated[File, Option(help="Write a picture of both images and their overlay.")] = None,
+    jobs: Annotated[int, Option(help="Processes to share the scenes, or -1 for one on each core.")] = 1,
+    verbose: Annotated[bool, Option("--verbose", help="Also report the evidence, the ranges and the search.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Find the transformation from a reference to each scene, or say that there is none.
@@ -62,20 +73,27 @@ def align(
     with stop_on_interrupt() as stop:
         from rast_ref.alignment.api import Aligner
         from rast_ref.alignment.options import Options
-        from rast_ref.alignment.report import report
-        from rast_ref.alignment.saved import as_json as to_json
         from rast_ref.files.images import is_image
         from rast_ref.files.pictures import image_format
+        from rast_ref.jobs import ProgressLine, Workers
 
         if overlay and not is_image(reference):
             raise RastError(f"--overlay draws images, but {reference} is not one: use --moved-reference")
         chosen: dict[str, Any] = {"columns": columns, "angle_column": angle_column, "page": page, "channel": channel}
         for name, values in list(chosen.items()):
             chosen[name], chosen[f"scene_{name}"] = shared.of_each(f"--{name.replace('_', '-')}", values)
-        names = {"family": family, "quality": quality, "feature": feature, "quantizer": quantizer, "preset": preset}
+        names: dict[str, Any] = {
+            "family": family,
+            "quality": quality,
+            "feature": feature,
+            "quantizer": quantizer,
+            "preset": preset,
+        }
         options = Options(
             settings=shared.settings_for(names, scale, angle, settings),
             tolerance=tolerance,
+            angle_tolerance=None if angle_tolerance is None else math.radians(angle_tolerance),
+            undirected=undirected,
             mirror=mirror,
             paired=paired,
             **(chosen | names),
@@ -85,7 +103,7 @@ def align(
             scene_mask=scene_mask,
             effort=effort,
             time_limit=time_limit,
-            stop=stop,
+            stop=stop if jobs == 1 else None,
         )
         wanted = {"save": save, "moved_reference": moved_reference, "moved_scene": moved_scene, "overlay": overlay}
         suffixes = {"save": ".json", "moved_reference": reference.suffix, "overlay": ".png"}
@@ -94,24 +112,43 @@ def align(
         for path in outputs.get("overlay", []):
             image_format(path)  # refuse a wrong extension before the work
         make_room(every, [reference, *scenes, reference_mask, scene_mask])
-        aligner, status = Aligner(reference, options), 0
-        for number, scene in enumerate(scenes):
-            if number and stop():
-                tell(f"rast-ref: stopped before {scene}")
-                raise typer.Exit(max(status, 1))
-            try:
-                results = aligner.instances(scene, instances)
-                status = max(status, int(not results[0].found))
-                for k, result in enumerate(results):
-                    record = to_json(result, reference=str(reference), scene=str(scene))
-                    heading = printable(f"{scene}: ") * (len(scenes) > 1) + f"instance {k + 1}: " * (instances > 1)
-                    print(record if as_json else heading + report(result), flush=True)
-                    for kind, paths in outputs.items():
-                        _write(kind, _numbered(paths[number], k), result, record, reference, scene, options)
-            except RastError as error:  # the other scenes are still worth aligning
-                tell(f"rast-ref: {error}")
-                status = 2
+        work, status = partial(_answers, Aligner(reference, options), instances, verbose, as_json or bool(save)), 0
+        with ProgressLine() as progress:
+            stage = "Aligning" if len(scenes) > 1 else ""
+            for number, answers in enumerate(Workers(jobs, progress=progress).map(work, scenes, stage)):
+                progress.clear()
+                scene = scenes[number]
+                try:
+                    if isinstance(answers, RastError):
+                        raise answers
+                    status = max(status, int(not answers[0][0].found))
+                    for k, (result, text, record) in enumerate(answers):
+                        heading = printable(f"{scene}: ") * (len(scenes) > 1) + f"instance {k + 1}: " * (instances > 1)
+                        print(record if as_json else heading + text, flush=True)
+                        for kind, paths in outputs.items():
+                            _write(kind, _numbered(paths[number], k), result, record, reference, scene, options)
+                except RastError as error:  # the other scenes are still worth aligning
+                    tell(f"rast-ref: {error}")
+                    status = 2
+                if number + 1 < len(scenes) and stop():
+                    tell(f"rast-ref: stopped before {scenes[number + 1]}")
+                    raise typer.Exit(max(status, 1))
     raise typer.Exit(status)
+
+
+def _answers(
+    aligner: "Aligner", instances: int, verbose: bool, with_json: bool, scene: Path
+) -> list[tuple["Alignment", str, str]] | RastError:
+    """Align one scene, perhaps in a worker. Give each result with its report and, if wanted, its JSON."""
+    from rast_ref.alignment.report import report
+    from rast_ref.alignment.saved import as_json
+
+    names = {"reference": aligner.reference.name, "scene": str(scene)}
+    try:
+        results = aligner.instances(scene, instances)
+        return [(each, report(each, verbose), as_json(each, **names) if with_json else "") for each in results]
+    except RastError as error:
+        return error
 
 
 def _numbered(path: Path, instance: int) -> Path:

@@ -22,7 +22,7 @@ def replay(result: Alignment, max_boxes: int = MAX_BOXES, stop: Callable[[], boo
     if not problem.size:
         raise RastError(f"there is no search to show ({result.message}): give two inputs that can be matched")
     sets = problem.reference, problem.scene, problem.family, problem.quality
-    stated: dict[str, Any] = {"candidates": problem.candidates, "count": problem.count}
+    stated: dict[str, Any] = dict(problem.rules)
     stated["min_score"] = problem.min_score if result.match.matrix is None else min(problem.min_score, 1)
     return record(*sets, **stated, max_boxes=max_boxes, stop=stop)
 

@@ -7,7 +7,7 @@ from PIL import Image
 from scipy import ndimage
 
 from rast_ref import RST, align
-from rast_ref.alignment import align_instances, api
+from rast_ref.alignment import align_instances, constants
 from rast_ref.families import matrix_of
 from rast_ref.features.blobs import Blobs
 from rast_ref.files.pictures import warp
@@ -41,7 +41,7 @@ def test_a_small_crop_is_found(photo, error):
 
 @pytest.mark.parametrize("swap", [False, True])
 def test_a_piece_too_fine_for_the_whole_image_is_found_in_a_tile(error, monkeypatch, swap):
-    monkeypatch.setattr(api, "LEAST_TILE", 0)
+    monkeypatch.setattr(constants, "LEAST_TILE", 0)
     whole = ndimage.gaussian_filter(np.random.default_rng(0).random((700, 1000)), 2)
     images, matrix = (whole[300:390, 620:710], whole), matrix_of(RST(), (620, 300, 0, 1))
     result = align(*images[:: 1 - 2 * swap], feature=Blobs(max_points=500, megapixels=0.1), **QUICK)
@@ -66,7 +66,7 @@ def test_fields_of_like_spots_are_matched_by_position(rng, error):
     )
     result = align(reference, scene, **QUICK)
     assert error(result, TURNED, CORNERS) < 0.5
-    assert result.problem.covers == "all pairs of the strongest features"
+    assert result.problem.covers == "all pairs of spots"
 
 
 def test_masks_and_instances_choose_between_copies(photo):

@@ -97,7 +97,7 @@ def test_a_sparse_subset_is_found_in_a_deep_list(rng, truth, error, swap):
     lists = deep[:60], rng.permutation(rng.normal(transform(truth, deep), 0.2))
     result = align(*lists[:: 1 - 2 * swap])
     assert error(result, np.linalg.inv(truth) if swap else truth, lists[swap]) < 0.5
-    assert result.problem.covers == "the pairs that neighbourhoods proposed"
+    assert result.problem.covers == "the pairs that hypotheses proposed"
 
 
 def test_three_noisy_points_need_a_tolerance(truth, rng):
@@ -158,11 +158,10 @@ def test_any_family_is_refitted(stars, error):
     assert result.matrix[2, 2] == result.inverse[2, 2] == 1
 
 
-def test_a_symmetric_grid_has_a_rival():
+def test_a_symmetric_grid_is_ambiguous_until_one_corner_is_missing():
     result = align(grid(10, 5), grid(10, 5) + 3, **QUICK)
-    assert result.pairs.tolist() == same_rows(50)
-    assert result.rival.matched == 50
-    assert np.allclose(result.rival.matrix[:2, :2], -np.eye(2))
+    assert (result.verdict, result.matrix, result.rival.matched) == ("ambiguous", None, 50)
+    assert align(grid(10, 5)[1:], grid(10, 5)[1:] + 3, **QUICK).pairs.tolist() == same_rows(49)
 
 
 def test_grids_of_unlike_shape_are_ambiguous_until_the_ranges_decide(rng):
@@ -177,11 +176,13 @@ def test_part_of_a_grid_is_placed_by_its_irregularities(rng, truth, error):
     assert error(align(beads[24:96], rng.normal(transform(truth, beads), 0.05), **QUICK), truth, beads) < 0.2
 
 
-def test_hot_pixels_that_make_the_identity_win_have_a_rival(rng):
-    hot, sky = rng.uniform(0, 1000, (100, 2)), rng.uniform(0, 1000, (30, 2))
-    result = align(np.vstack([hot, sky]), np.vstack([hot, rng.normal(sky + 35, 0.2)]), **QUICK)
-    assert np.allclose(result.matrix, np.eye(3), atol=0.01)
-    assert np.allclose(result.rival.matrix[:2, 2], 35, atol=0.5)
+@pytest.mark.parametrize("shift", [35, 1.5])
+@pytest.mark.parametrize("count", [30, 100, 300])
+def test_hot_pixels_never_beat_the_scene(rng, shift, count):
+    hot, sky = rng.uniform(0, 1000, (100, 2)), rng.uniform(0, 1000, (count, 2))
+    result = align(np.vstack([hot, sky]), np.vstack([hot, rng.normal(sky + shift, 0.1)]), **QUICK)
+    assert np.abs(transform(result.matrix, sky) - sky - shift).max() < 0.15
+    assert np.allclose(result.rival.matrix, np.eye(3), atol=0.01) and not result.rival.shares_points
 
 
 def test_several_instances(stars, truth, rng):
@@ -271,7 +272,7 @@ def test_an_optional_angle_is_reported_in_degrees(stars, truth):
     class Optional(RST):
         angle: Angle | None = None
 
-    text = report(align(stars, transform(truth, stars), family=Optional(angle=(0, np.pi)), **QUICK))
+    text = report(align(stars, transform(truth, stars), family=Optional(angle=(0, np.pi)), **QUICK), verbose=True)
     assert "angle 0 to 180 degrees" in text and "angle 114.591559 degrees" in text
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from rast_ref import RastError
-from rast_ref.alignment.hunt import Hunt
+from rast_ref.alignment.exploration import Exploration
 from rast_ref.cli import application
 
 
@@ -38,7 +38,10 @@ def test_json(run):
 
 
 def test_ranges_are_typed_and_shown_in_degrees(run):
-    assert "angle 80 to 100 degrees, scale 2\n" in run("align a.csv b.csv --set family.angle=80,100 --scale 2").stdout
+    assert (
+        "angle 80 to 100 degrees, scale 2\n"
+        in run("align a.csv b.csv --set family.angle=80,100 --scale 2 --verbose").stdout
+    )
     assert run("align a.csv b.csv --angle -10,10").exit_code == 1
 
 
@@ -76,8 +79,12 @@ def test_no_output_replaces_an_input_or_another(run, option):
 
 
 def test_ctrl_c_gives_the_best_so_far(run, monkeypatch):
-    certify = Hunt.certify
-    monkeypatch.setattr(Hunt, "certify", lambda *given: signal.raise_signal(signal.SIGINT) or certify(*given))
+    signals = [signal.SIGINT]
+
+    def interrupted(result):
+        return signal.raise_signal(signals.pop()) or result if signals else result
+
+    monkeypatch.setattr(Exploration, "estimate", lambda *given, f=Exploration.estimate: interrupted(f(*given)))
     np.savetxt("part.csv", np.vstack([table("b.csv")[:10, 1:], table("other.csv")[:, 1:]]))
     done = run("align a.csv part.csv --json")
     result = json.loads(done.stdout)

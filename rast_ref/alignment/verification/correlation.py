@@ -8,15 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from rast_ref.alignment import constants as c
 from rast_ref.points import Floats
 
-WINDOW = 20  # the side; it holds some 60 independent gradients, enough to tell agreement from chance
-SEARCH = 3  # the largest whole shift
-MARGIN = SEARCH + 3  # about each window, for the shift and the kernel
-KERNEL = 0.7  # the Gaussian that reads between pixels; a narrower one would pull shifts towards whole pixels
-SHIFT_PENALTY = 0.015  # of correlation for each pixel, so that along an edge or on stripes the smallest shift wins
-STEPS = 3  # each leaves at most a third of the error in a window that agrees
-DAMPING = 1e-3  # of the strongest gradients, which stops a window from sliding along a straight edge
+MARGIN = c.LARGEST_SHIFT + 3  # about each window, for the shift and the kernel
 TINY = 1e-30  # keeps a blank window from dividing by 0
 
 
@@ -35,18 +30,18 @@ def register(first: Floats, second: Floats, usable: Floats, search: int) -> Regi
     first, second = (_centred(patches) for patches in (first, second))
     inside = usable[:, MARGIN:-MARGIN, MARGIN:-MARGIN]
     # Rows 0 to 2 span the planes of shading. Then come the first window and its gradient, and then the second's.
-    rows = np.empty((len(first), 9, WINDOW, WINDOW), np.float32)
-    rows[:, 0], rows[:, 1:3] = 1, np.indices((WINDOW, WINDOW)) - (WINDOW - 1) / 2
+    rows = np.empty((len(first), 9, c.WINDOW_SIDE, c.WINDOW_SIDE), np.float32)
+    rows[:, 0], rows[:, 1:3] = 1, np.indices((c.WINDOW_SIDE, c.WINDOW_SIDE)) - (c.WINDOW_SIDE - 1) / 2
     rows[:, 3:6] = _read(first, np.zeros((1, 2)))
     rows[:, :6] *= inside[:, None]
     shift = _whole_shift(rows[:, 4:6], inside, second, search)
-    for step in range(STEPS + 1):
+    for step in range(c.WINDOW_STEPS + 1):
         np.multiply(_read(second, shift), inside[:, None], out=rows[:, 6:])
         flat = rows.reshape(len(rows), 9, -1)
         products = (flat @ flat.mT).astype(float)
         products = _without_first(products / products[:, :1, :1], 3)
-        if step < STEPS:
-            shift = (shift + _step(products).clip(-1, 1)).clip(-SEARCH - 1, SEARCH + 1)
+        if step < c.WINDOW_STEPS:
+            shift = (shift + _step(products).clip(-1, 1)).clip(-c.LARGEST_SHIFT - 1, c.LARGEST_SHIFT + 1)
     variance, cross = products[:, [0, 3], [0, 3]].clip(TINY), products[:, 1:3, 4:6]
     structure = np.stack([products[:, 1:3, 1:3], products[:, 4:6, 4:6]], axis=1)
     correlation = (products[:, 0, 3] / np.sqrt(variance.prod(axis=1))).clip(-1, 1)
@@ -60,30 +55,37 @@ def _centred(patches: Floats) -> Floats:
 
 
 def _read(patches: Floats, shift: Floats) -> Floats:
-    """Read the window of each patch at a fractional shift. Gives (n, 3, WINDOW, WINDOW): values, d/dx and d/dy.
+    """Read the window of each patch at a fractional shift. Gives (n, 3, side, side): values, d/dx and d/dy.
 
     A Gaussian kernel interpolates, and its derivative gives the exact gradient of what is read.
     """
     side = patches.shape[1]
-    distance = np.arange(1 - WINDOW, side, dtype=np.float32) - MARGIN - shift.astype(np.float32)[:, :, None]
-    kernel = np.exp(-0.5 * (distance / KERNEL) ** 2) * (np.abs(distance) < 6 * KERNEL)
+    distance = np.arange(1 - c.WINDOW_SIDE, side, dtype=np.float32) - MARGIN - shift.astype(np.float32)[:, :, None]
+    kernel = np.exp(-0.5 * (distance / c.KERNEL) ** 2) * (np.abs(distance) < 6 * c.KERNEL)
     kernel /= kernel.sum(axis=2, keepdims=True)
-    slope = kernel * (distance - np.vecdot(kernel, distance)[:, :, None]) / KERNEL**2
+    slope = kernel * (distance - np.vecdot(kernel, distance)[:, :, None]) / c.KERNEL**2
     bands = sliding_window_view(np.stack([kernel, slope], axis=2), side, axis=3)[:, :, :, ::-1]
-    across, down = np.ascontiguousarray(bands.swapaxes(0, 1)).reshape(2, len(shift), 2 * WINDOW, side)
+    across, down = np.ascontiguousarray(bands.swapaxes(0, 1)).reshape(2, len(shift), 2 * c.WINDOW_SIDE, side)
     both = down @ patches @ across.mT
-    return np.stack([both[:, :WINDOW, :WINDOW], both[:, :WINDOW, WINDOW:], both[:, WINDOW:, :WINDOW]], axis=1)
+    return np.stack(
+        [
+            both[:, : c.WINDOW_SIDE, : c.WINDOW_SIDE],
+            both[:, : c.WINDOW_SIDE, c.WINDOW_SIDE :],
+            both[:, c.WINDOW_SIDE :, : c.WINDOW_SIDE],
+        ],
+        axis=1,
+    )
 
 
 def _whole_shift(gradient: Floats, usable: Floats, second: Floats, search: int) -> Floats:
-    """Find the whole shift at which the (n, 2, WINDOW, WINDOW) gradient correlates best with the second patch's."""
+    """Find the whole shift at which the (n, 2, side, side) gradient correlates best with the second patch's."""
     dx, dy = second[:, 1:-1, 2:] - second[:, 1:-1, :-2], second[:, 2:, 1:-1] - second[:, :-2, 1:-1]
     near = np.s_[:, MARGIN - 1 - search : 1 + search - MARGIN, MARGIN - 1 - search : 1 + search - MARGIN]
     dx, dy = dx[near], dy[near]
     product = _correlate(gradient[:, 0], dx) + _correlate(gradient[:, 1], dy)
     energy = _correlate(usable, dx * dx + dy * dy).astype(float) * np.square(gradient).sum(axis=(1, 2, 3))[:, None]
     shifts = np.argwhere(np.ones((2 * search + 1,) * 2))[:, ::-1] - float(search)
-    merit = np.abs(product) / np.sqrt(energy + TINY**2) - SHIFT_PENALTY * np.linalg.norm(shifts, axis=1)
+    merit = np.abs(product) / np.sqrt(energy + TINY**2) - c.SHIFT_PENALTY * np.linalg.norm(shifts, axis=1)
     return np.asarray(shifts[merit.argmax(axis=1)])
 
 
@@ -93,10 +95,10 @@ def _correlate(windows: Floats, patches: Floats) -> Floats:
     Once a window's rows are as long as the patch's, each sum is the dot product of two contiguous vectors.
     """
     count, side, _ = patches.shape
-    places = side - WINDOW + 1
-    widened = np.zeros((count, WINDOW, side), np.float32)
-    widened[:, :, :WINDOW] = windows
-    vector = widened.reshape(count, 1, -1)[:, :, : WINDOW * side - places + 1]
+    places = side - c.WINDOW_SIDE + 1
+    widened = np.zeros((count, c.WINDOW_SIDE, side), np.float32)
+    widened[:, :, : c.WINDOW_SIDE] = windows
+    vector = widened.reshape(count, 1, -1)[:, :, : c.WINDOW_SIDE * side - places + 1]
     shifted = sliding_window_view(patches.reshape(count, -1), vector.shape[2], axis=1)
     return np.hstack([np.vecdot(vector, shifted[:, row * side : row * side + places]) for row in range(places)])
 
@@ -112,7 +114,7 @@ def _step(products: Floats) -> Floats:
     mean = np.concatenate([first * np.eye(3), second * np.eye(3)], axis=2) / 2
     terms = np.concatenate([mean, 2 * mean[:, :1] * [1, 0, 0, -1, 0, 0]], axis=1)  # mean, its gradient, difference
     normal = _without_first(terms @ products @ terms.mT, 1)
-    damping = DAMPING * np.abs(np.linalg.trace(normal[:, :2, :2]))[:, None, None] + TINY
+    damping = c.WINDOW_DAMPING * np.abs(np.linalg.trace(normal[:, :2, :2]))[:, None, None] + TINY
     return np.asarray(np.linalg.solve(normal[:, :2, :2] + damping * np.eye(2), normal[:, :2, 2:])[:, :, 0])
 
 

@@ -11,34 +11,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from rast_ref.alignment.verification.correlation import KERNEL, MARGIN, SEARCH, TINY, WINDOW, Registered, register
-from rast_ref.alignment.verification.resampling import SAMPLE_BLUR, Overlap, Pyramid
+from rast_ref.alignment import constants as c
+from rast_ref.alignment.verification.correlation import MARGIN, TINY, Registered, register
+from rast_ref.alignment.verification.resampling import Overlap, Pyramid
 from rast_ref.points import Booleans, Floats, transform
 
 __all__ = ["Pyramid", "Windows", "compare_windows"]
 
-WINDOWS = 300  # over the overlap: enough to show where it agrees, and to fit a pose to a hundredth of a sample
-MOST_WINDOWS = 3 * WINDOWS  # over the overlap's bounding box, which for a slanting strip is far larger
-FEW_WINDOWS = 64  # an overlap with room for fewer gets windows that overlap by half
-USABLE = 0.5  # the share of a window that must be inside both images and masks
-REACH = SEARCH + 0.5  # samples of the finest grid; a window that has to move further does not agree
-BLUR_AREA = 4 * math.pi * (SAMPLE_BLUR**2 + KERNEL**2)  # samples, over which the smoothed noise is correlated
-
-AGREEMENT = 0.7  # the least correlation of the gradients, at which half of their variance is shared
-DIRECTION_AGREEMENT = 0.5  # the same for each direction that is informative
-BEST_CORRELATION = 0.998  # resampling errs by this much, so no window is trusted further
-ABOVE_NOISE = 5.0  # an informative window's gradient energy over the noise's; with both that clear, they correlate 0.8
-QUIET = 0.1  # the quantile of the windows' unexplained energy that is taken for noise
-FAINT = 1e-3  # the least energy, as a share of that of a busy window: 3% of its contrast
-BUSY = 0.9  # the quantile of the windows' energy that counts as busy
-COLOURED_NOISE = 4.0  # times the white noise; what is left across stripes beyond that is detail, such as letters
-STRAIGHT = 0.03  # with less of its energy than this in the weaker direction, a window holds a straight edge
-ROUNDING = 1e-5  # a gradient below this share of the grey values may be a rounding error
-
-COARSER = (2, 4)  # times the spacing, for images that are too noisy or too unequally sharp at the finest
-UNEQUAL_SHARPNESS = 1.4  # the ratio of squared frequencies beyond which one image is the more blurred
-FEW_INFORMATIVE = 16  # windows; with fewer that are clear of the noise in both images, noise may be the cause
-CLEAR_GAIN = 0.15  # in the share that agrees, which a coarser grid must bring to be worth its loss of precision
+REACH = c.LARGEST_SHIFT + 0.5  # samples of the finest grid; a window that has to move further does not agree
+BLUR_AREA = 4 * math.pi * (c.SAMPLE_BLUR**2 + c.KERNEL**2)  # samples, over which the smoothed noise is correlated
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,14 +45,14 @@ def compare_windows(reference: Pyramid, scene: Pyramid, matrix: Floats) -> Windo
     """
     if (overlap := Overlap.of(reference, scene, matrix)) is None:
         return _no_windows()
-    area = max(overlap.area / WINDOWS, float(np.prod(overlap.high - overlap.low)) / MOST_WINDOWS)
-    spacing = max(1.0, 1 / overlap.scale, math.sqrt(area) / WINDOW)
+    area = max(overlap.area / c.WINDOWS, float(np.prod(overlap.high - overlap.low)) / c.MOST_WINDOWS)
+    spacing = max(1.0, 1 / overlap.scale, math.sqrt(area) / c.WINDOW_SIDE)
     best, may_improve = _compare(reference, scene, overlap, spacing, REACH)
-    for factor in COARSER:
-        if not may_improve or _share(best) > 1 - CLEAR_GAIN:
+    for factor in c.COARSER:
+        if not may_improve or _share(best) > 1 - c.CLEAR_GAIN:
             break
         coarser, may_improve = _compare(reference, scene, overlap, spacing * factor, REACH / factor)
-        best = coarser if _share(coarser) > _share(best) + CLEAR_GAIN else best
+        best = coarser if _share(coarser) > _share(best) + c.CLEAR_GAIN else best
     return replace(best, pixel_size=spacing * overlap.scale)
 
 
@@ -79,20 +60,22 @@ def _compare(
     reference: Pyramid, scene: Pyramid, overlap: Overlap, spacing: float, reach: float
 ) -> tuple[Windows, bool]:
     """Compare on one grid. Also says whether noise or unequal blur may hide an agreement that a coarser would show."""
-    stride = WINDOW if overlap.area > FEW_WINDOWS * (WINDOW * spacing) ** 2 else WINDOW // 2
+    stride = c.WINDOW_SIDE if overlap.area > c.FEW_WINDOWS * (c.WINDOW_SIDE * spacing) ** 2 else c.WINDOW_SIDE // 2
     x, y = (_grid(low, high, spacing, stride) for low, high in zip(overlap.low, overlap.high, strict=True))
-    side = WINDOW + 2 * MARGIN
+    side = c.WINDOW_SIDE + 2 * MARGIN
     layers = np.array(overlap.resample(reference, scene, x, y, spacing), np.float32)
     first, second, usable = sliding_window_view(layers, (side, side), axis=(1, 2))[:, ::stride, ::stride]
     used = usable[:, :, MARGIN:-MARGIN, MARGIN:-MARGIN].sum(axis=(2, 3))
-    row, column = kept = np.nonzero(used >= USABLE * WINDOW**2)
+    row, column = kept = np.nonzero(used >= c.USABLE_WINDOW * c.WINDOW_SIDE**2)
     if not len(row):
         return _no_windows(), False
     first, second = first[kept], second[kept]
-    fit = register(first, second, usable[kept], min(SEARCH, math.ceil(reach)))
+    fit = register(first, second, usable[kept], min(c.LARGEST_SHIFT, math.ceil(reach)))
 
     white = np.array([reference.noise, scene.noise / overlap.scale]) ** 2 / spacing**2
-    rounding = (ROUNDING * np.array([np.abs(patches[:, ::MARGIN, ::MARGIN]).max() for patches in (first, second)])) ** 2
+    rounding = (
+        c.GREY_ROUNDING * np.array([np.abs(patches[:, ::MARGIN, ::MARGIN]).max() for patches in (first, second)])
+    ) ** 2
     correlation, informative, agrees, precision = _judge(fit, white * 4 * math.pi / BLUR_AREA**2, rounding)
     agrees &= (np.abs(fit.shift) < reach).all(axis=1)
     informative |= agrees[:, None]
@@ -100,7 +83,7 @@ def _compare(
     centres = np.column_stack([x[column * stride], y[row * stride]]) + (side - 1) / 2 * spacing
     moved = centres + fit.shift * spacing
     per_pixel = np.linalg.inv(_jacobian(overlap.matrix, moved) * spacing)  # samples for each of the scene's pixels
-    independent = agrees * used[kept] * (stride / WINDOW) ** 2 / BLUR_AREA
+    independent = agrees * used[kept] * (stride / c.WINDOW_SIDE) ** 2 / BLUR_AREA
     information = independent[:, None, None] * per_pixel.mT @ precision @ per_pixel
     windows = Windows(centres, transform(overlap.matrix, moved), information, correlation, informative, agrees, 0.0)
     return windows, _is_noisy_or_unequally_sharp(fit, informative)
@@ -113,20 +96,20 @@ def _judge(fit: Registered, white: Floats, rounding: Floats) -> tuple[Floats, Bo
     """
     energy = np.linalg.trace(fit.structure).clip(TINY)  # (n, 2)
     correlation = (np.linalg.trace(fit.shared) / np.sqrt(energy.prod(axis=1))).clip(-1, 1)
-    correlates = (np.abs(correlation) >= AGREEMENT) & (energy > rounding).all(axis=1)
+    correlates = (np.abs(correlation) >= c.LEAST_CORRELATION) & (energy > rounding).all(axis=1)
     least = np.maximum(_least_energy(energy, correlation, correlates, white), rounding)
 
     # The same along the weaker and the stronger direction of the gradients.
     axes = np.linalg.eigh((fit.structure / energy[:, :, None, None]).sum(axis=1)).eigenvectors
     own = np.einsum("nik,npij,njk->npk", axes, fit.structure, axes).clip(TINY)  # (n, image, direction)
     shared = np.einsum("nik,nij,njk->nk", axes, fit.shared, axes) * np.sign(correlation)[:, None]
-    is_shared = shared > DIRECTION_AGREEMENT * np.sqrt(own.prod(axis=1))
-    clear = np.minimum(least, COLOURED_NOISE * ABOVE_NOISE * white) / 2
-    is_clear = ((own > clear[:, None]) & (own > STRAIGHT * energy[:, :, None])).all(axis=1)
+    is_shared = shared > c.LEAST_DIRECTED_CORRELATION * np.sqrt(own.prod(axis=1))
+    clear = np.minimum(least, c.COLOURED_NOISE * c.ABOVE_NOISE * white) / 2
+    is_clear = ((own > clear[:, None]) & (own > c.STRAIGHT * energy[:, :, None])).all(axis=1)
     agrees = correlates & (is_shared | ~is_clear).all(axis=1)
 
     # Only gradients that both images share fix a position. At unit variance, the residual's is 2 (1 - correlation).
-    residual = 2 * (1 - np.minimum(np.abs(fit.correlation), BEST_CORRELATION)) * np.sqrt(fit.variance.prod(axis=1))
+    residual = 2 * (1 - np.minimum(np.abs(fit.correlation), c.BEST_CORRELATION)) * np.sqrt(fit.variance.prod(axis=1))
     precision = (axes * (is_shared * shared / residual[:, None])[:, None, :]) @ axes.mT
     return correlation, energy > least, agrees, precision
 
@@ -138,28 +121,28 @@ def _least_energy(energy: Floats, correlation: Floats, correlates: Booleans, whi
     unless they are blank. A fine texture passes for noise in one image, but not where the two images correlate.
     """
     unexplained = energy * (1 - correlation[:, None] ** 2)
-    noise = np.maximum(np.quantile(unexplained, QUIET, axis=0), white)
+    noise = np.maximum(np.quantile(unexplained, c.QUIET, axis=0), white)
     if correlates.any():
         noise = np.minimum(noise, np.median(unexplained[correlates], axis=0))
-    return np.asarray(np.maximum(ABOVE_NOISE * noise, FAINT * np.quantile(energy, BUSY, axis=0)))
+    return np.asarray(np.maximum(c.ABOVE_NOISE * noise, c.FAINT * np.quantile(energy, c.BUSY, axis=0)))
 
 
 def _is_noisy_or_unequally_sharp(fit: Registered, informative: Booleans) -> bool:
-    if informative.all(axis=1).sum() < FEW_INFORMATIVE:
+    if informative.all(axis=1).sum() < c.FEW_INFORMATIVE:
         return True
     squared_frequency = (np.linalg.trace(fit.structure) / fit.variance)[informative.all(axis=1)]
     softer, sharper = np.sort(np.median(squared_frequency, axis=0))
-    return bool(sharper > UNEQUAL_SHARPNESS * softer)
+    return bool(sharper > c.UNEQUAL_SHARPNESS * softer)
 
 
 def _share(windows: Windows) -> float:
     """Give the share of the informative windows that agree. It is small if they are few."""
-    return float(windows.agrees.sum() / max(windows.informative.any(axis=1).sum(), FEW_INFORMATIVE))
+    return float(windows.agrees.sum() / max(windows.informative.any(axis=1).sum(), c.FEW_INFORMATIVE))
 
 
 def _grid(low: float, high: float, spacing: float, stride: int) -> Floats:
     """Give the coordinates of the samples along one axis, for windows that cover a range, with their margins."""
-    count = max(0, round(((high - low) / spacing - WINDOW) / stride)) * stride + WINDOW + 2 * MARGIN
+    count = max(0, round(((high - low) / spacing - c.WINDOW_SIDE) / stride)) * stride + c.WINDOW_SIDE + 2 * MARGIN
     return (low + high) / 2 + (np.arange(count) - (count - 1) / 2) * spacing
 
 

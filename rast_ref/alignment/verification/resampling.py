@@ -6,15 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from rast_ref.alignment import constants as c
 from rast_ref.features.background import despeckled
 from rast_ref.features.edges import noise_level
 from rast_ref.features.scale_space import CAMERA_BLUR, blur, interpolate
 from rast_ref.points import Booleans, Floats, transform
-
-SAMPLE_BLUR = 0.8  # of the distance between samples; it leaves 4% of the finest detail that they can hold
-EDGE = 1.5  # samples; nearer an image's border, the blur has mixed in its mirror image
-UNMASKED = 0.97  # the least share of a sample's blur that must come from unmasked pixels
-PROBES = 48  # along each side of each image, to find the overlap
 
 
 class Pyramid:
@@ -35,24 +31,24 @@ class Pyramid:
 
     def sample(self, x: Floats, y: Floats, spacing: float) -> tuple[Floats, Booleans]:
         """Read the image, blurred to suit samples `spacing` pixels apart. Also marks the samples that are usable."""
-        (width, height), edge = self.size.tolist(), EDGE * spacing - 0.5
+        (width, height), edge = self.size.tolist(), c.IMAGE_BORDER * spacing - 0.5
         usable = (x >= edge) & (x <= width - 1 - edge) & (y >= edge) & (y <= height - 1 - edge)
         octave = max(0, math.floor(math.log2(spacing)))
-        sigma = _further_blur(octave, SAMPLE_BLUR * spacing / 2**octave)
+        sigma = _further_blur(octave, c.SAMPLE_BLUR * spacing / 2**octave)
         x, y = x.clip(0, width - 1) / 2**octave, y.clip(0, height - 1) / 2**octave
         border = math.ceil(4 * sigma) + 1
         left, top = (max(0, int(values.min()) - border) for values in (x, y))
         part = np.s_[top : int(y.max()) + border + 1, left : int(x.max()) + border + 1]
         x, y = x - left, y - top
         values, *unmasked = (interpolate(blur(layer[part], sigma)[None], 0, x, y) for layer in self._octave(octave))
-        return values, usable & (unmasked[0] > UNMASKED) if unmasked else usable
+        return values, usable & (unmasked[0] > c.UNMASKED) if unmasked else usable
 
     def _octave(self, octave: int) -> list[Floats]:
         if not self._octaves:
             masks = [] if self.mask is None else [self.mask.astype(np.float32)]
             self._octaves.append([despeckled(self.image), *masks])
         for last in range(len(self._octaves) - 1, octave):
-            sigma = _further_blur(last, 2 * SAMPLE_BLUR)
+            sigma = _further_blur(last, 2 * c.SAMPLE_BLUR)
             self._octaves.append([blur(layer, sigma, step=2) for layer in self._octaves[last]])
         return self._octaves[octave]
 
@@ -100,7 +96,7 @@ class Overlap:
 
 
 def _probes(low: Floats, high: Floats) -> Floats:
-    return np.stack(np.meshgrid(*np.linspace(low, high, PROBES).T), axis=-1).reshape(-1, 2)
+    return np.stack(np.meshgrid(*np.linspace(low, high, c.OVERLAP_PROBES).T), axis=-1).reshape(-1, 2)
 
 
 def _is_inside(xy: Floats, picture: Pyramid) -> Booleans:
@@ -109,5 +105,5 @@ def _is_inside(xy: Floats, picture: Pyramid) -> Booleans:
 
 def _further_blur(octave: int, wanted: float) -> float:
     """Give the blur that brings an octave's own up to `wanted`, in its pixels. The variances of blurs add."""
-    present = SAMPLE_BLUR if octave else CAMERA_BLUR
+    present = c.SAMPLE_BLUR if octave else CAMERA_BLUR
     return math.sqrt(max(wanted**2 - present**2, 0.01))

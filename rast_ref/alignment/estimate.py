@@ -1,0 +1,149 @@
+"""Turn a verified pose into an answer: choose its family, fit it to all its pairs, and measure its support."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from rast_ref.alignment import constants as c
+from rast_ref.alignment.representations import Representation
+from rast_ref.alignment.verification import support
+from rast_ref.alignment.verification.family import Families, is_undetermined, standard_error
+from rast_ref.alignment.verification.photometry import PixelFit, refined_on_pixels
+from rast_ref.alignment.verification.refinement import Pose, Verifier
+from rast_ref.alignment.verification.warps import Correspondences, Warp, fit_deformation, fit_warp, rms
+from rast_ref.fitting import mapped
+from rast_ref.points import Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """One motion between the inputs, in the coordinates of its representation."""
+
+    representation: Representation
+    pose: Pose
+    warp: Warp
+    pairs: Integers  # (k, 2) rows, one to one
+    fitted: Correspondences  # what the warp was fitted to: those pairs, pieces of curve, or windows of pixels
+    agreement: float  # the share of the overlap
+    pixels: PixelFit | None = None
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """The matrix in the caller's coordinates."""
+        return self.representation.for_caller(self.warp.matrix)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        source, target = self.representation.pairing.ends(self.pairs)
+        return np.abs(mapped(self.warp.matrix, source) - target)
+
+    @cached_property
+    def radius(self) -> float:
+        """The distance within which the matrix brings every pair, in units of its factor."""
+        widest = (self.residuals / self.representation.pairing.factors(self.pairs)).max(initial=0)
+        return max(self.pose.radius, float(widest) * (1 + c.EXACT * (not self.pose.verifier.tolerance)))
+
+    @property
+    def least_agreement(self) -> float:
+        """The share of the overlap that must agree. Smooth curves often follow each other half way by chance."""
+        if self.pose.trials.normals is None:
+            return self.representation.least_agreement
+        is_tight = np.median(self.pose.trials.distance[self.pose.is_inlier]) <= c.TIGHT * self.pose.highest_sigma
+        return c.CURVE_AGREEMENT if is_tight or self.pose.evidence >= c.CLEAR else c.LOOSE_CURVE_AGREEMENT
+
+    @property
+    def misfit(self) -> float:
+        """The rms size of the smooth deformation that the matrix cannot follow."""
+        return self.warp.misfit(self.fitted.source)
+
+    @property
+    def fits_badly(self) -> bool:
+        too_few = len(self.pairs) < self.pose.verifier.fewest
+        return too_few or self.misfit > c.GROSS_MISFIT * np.std(self.fitted.target)
+
+    @property
+    def error(self) -> float:
+        """The expected rms error of the matrix over the overlap: that of the fit, and any trend that it leaves."""
+        trend = fit_deformation(self.fitted, self.warp, however_small=True)
+        each = self.fitted._replace(number=len(self.fitted.source))
+        scatter = standard_error(self.warp, each, self.pose.trials.source[: c.SAMPLE])
+        return float(np.hypot(scatter, rms(trend(self.fitted.source)) if trend else 0))
+
+    @property
+    def is_undetermined(self) -> bool:
+        return is_undetermined(self.warp, self.fitted, self.pose.sigma)
+
+    def is_like(self, other: "Estimate") -> bool:
+        """Do two matrices put the other's pairs in much the same places?"""
+        source = mapped(np.linalg.inv(other.representation.before), other.pose.source)
+        apart = np.abs(mapped(self.matrix, source) - mapped(other.matrix, source)) / self.representation.after[0, 0]
+        return bool(np.median(apart) <= max(self.radius, other.pose.radius))
+
+    @property
+    def is_still(self) -> bool:
+        """Does the pose move nothing, as things that are fixed to the sensor do not?"""
+        source = mapped(np.linalg.inv(self.representation.before), self.pose.source)
+        return rms(mapped(self.matrix, source) - source) <= self.pose.sigma * float(self.representation.after[0, 0])
+
+
+def estimate(representation: Representation, pose: Pose, families: Families) -> Estimate:
+    pose = _in_simplest_family(pose, families)
+    warp, pairs, fitted = _fit_to_all_pairs(representation, pose)
+    found = Estimate(representation, pose, warp, pairs, fitted, support.agreement(pose))
+    if representation.pyramids is None or (representation.is_whole_picture and pose.evidence >= c.CLEAR):
+        return found
+    pixels = PixelFit.of(representation.pyramids, representation, warp)
+    if not pixels.can_judge:
+        return found
+    if found.misfit > pixels.windows.pixel_size:  # windows that follow the matrix miss their places
+        return replace(found, agreement=max(found.agreement, pixels.agreement), pixels=pixels)
+    if refined := refined_on_pixels(representation.pyramids, pixels, families):
+        pixels, fitted = refined
+        found = replace(found, warp=pixels.warp, fitted=fitted, pairs=_within_tolerance(pose, pixels.warp, pairs))
+    return replace(found, agreement=pixels.agreement, pixels=pixels)
+
+
+def _in_simplest_family(pose: Pose, families: Families) -> Pose:
+    """Choose the family, and pair again in it: a homography follows a perspective further than a polynomial can."""
+    for _ in range(c.FEW_ROUNDS):
+        verifier, simplest = pose.verifier, families.simplest(pose.correspondences)
+        if simplest.fitter.family == verifier.fitter.family:
+            break
+        warp = fit_warp(simplest.fitter, pose.correspondences, simplest.parameters, 0)
+        pose = replace(
+            Verifier(verifier.pairing, simplest.fitter, verifier.tolerance).settle(warp), evidence=pose.evidence
+        )
+    warp = fit_warp(pose.warp.fitter, pose.correspondences, pose.warp.parameters, 0)
+    # A deformation that is not material has served its purpose, and would only make the pairing distance too small.
+    return (
+        replace(pose.verifier.weigh(warp), evidence=pose.evidence)
+        if pose.warp.deformation and not warp.deformation
+        else pose
+    )
+
+
+def _fit_to_all_pairs(representation: Representation, pose: Pose) -> tuple[Warp, Integers, Correspondences]:
+    """Pair all rows and fit them by plain least squares, in turn, until the pairs stay the same."""
+    pairing, warp = representation.pairing, pose.warp
+    radius = pose.verifier.tolerance or pairing.pairing_radius(pose.radius, warp)
+    pairs = pairing.pairs(warp, radius)
+    if pose.trials.normals is not None or len(pairs) < 2:  # points along curves have no exact partners to fit to
+        return warp, _within_tolerance(pose, warp, pairs), pose.correspondences
+    for left in reversed(range(c.MANY_ROUNDS if len(pairs) < c.MOST_MAPPED else 1)):
+        weights = (1 if representation.weights is None else representation.weights[pairs[:, 0]]) / pairing.factors(
+            pairs
+        ) ** 2
+        fitted = Correspondences(*pairing.ends(pairs), weights, len(pairs), negligible=pairing.negligible)
+        warp = fit_warp(warp.fitter, fitted, warp.parameters)
+        again = pairing.pairs(warp, radius) if left else pairs
+        if np.array_equal(again, pairs) or len(again) < pose.verifier.fewest:
+            break
+        pairs = again
+    return warp, _within_tolerance(pose, warp, pairs), fitted
+
+
+def _within_tolerance(pose: Pose, warp: Warp, pairs: Integers) -> Integers:
+    """Keep the pairs that the matrix alone brings within the caller's tolerance, if there is one."""
+    verifier = pose.verifier
+    return pairs[verifier.pairing.distances(replace(warp, deformation=None), pairs) <= (verifier.tolerance or np.inf)]

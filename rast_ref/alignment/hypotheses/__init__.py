@@ -1,0 +1,1 @@
+"""Ways to propose poses, one to a module. query.py has the Protocol that they share."""

@@ -1,0 +1,1 @@
+"""The tests that every hypothesis faces, and the refinement that comes before them."""

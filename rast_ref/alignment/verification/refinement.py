@@ -1,0 +1,229 @@
+"""Refine a hypothesis into a pose that is fitted to one consistent set of pairs, and weigh the evidence for it.
+
+Refinement is expectation-maximisation: pair the points under the warp, estimate the noise and each pair's probability
+of being an inlier, and fit the warp again. It starts where the hypothesis is and spreads outwards.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rast_ref.alignment import constants as c
+from rast_ref.alignment.verification import significance
+from rast_ref.alignment.verification.pairing import EVERYWHERE, Disc, Pairing, Trials
+from rast_ref.alignment.verification.warps import Correspondences, Warp, fit_warp, rms
+from rast_ref.fitting import Fitter, fit_similarities
+from rast_ref.points import Booleans, Complexes, Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """A refined hypothesis."""
+
+    verifier: "Verifier"
+    warp: Warp
+    trials: Trials
+    sigma: float  # the noise level that explains the trials best
+    share: float  # and the share of inliers
+    evidence: float
+
+    @cached_property
+    def _odds(self) -> Floats:
+        return self.share * significance.odds(self.trials, self.sigma) / (1 - self.share)
+
+    @cached_property
+    def is_inlier(self) -> Booleans:
+        """(k,) for each trial with a partner."""
+        return (self._odds > 1) & (
+            self.trials.distance <= min(c.WIDEST_RADIUS * self.sigma, self.verifier.tolerance or np.inf)
+        )
+
+    @cached_property
+    def pairs(self) -> Integers:
+        return self.trials.pairs[self.is_inlier]
+
+    @cached_property
+    def source(self) -> Complexes:
+        """The inliers' places in the reference."""
+        return self.trials.source[: len(self.is_inlier)][self.is_inlier]
+
+    @property
+    def count(self) -> float:
+        """How many points of the whole set are inliers."""
+        return len(self.pairs) * self.trials.stands_for
+
+    @property
+    def highest_sigma(self) -> float:
+        pairing = self.verifier.pairing
+        return float(pairing.noise_levels(self.warp.scale_at(pairing.reference.centre), self.verifier.tolerance)[0])
+
+    @property
+    def is_significant(self) -> bool:
+        return self.evidence >= c.SIGNIFICANT
+
+    @property
+    def strength(self) -> float:
+        """The evidence, extrapolated from the trials to the whole set. It ranks poses."""
+        return self.evidence * (self.trials.stands_for if self.is_significant else 1)
+
+    @cached_property
+    def gains(self) -> Floats:
+        """(t,) the log of each trial's likelihood ratio."""
+        missed = len(self.trials.source) - len(self._odds)
+        gains: Floats = np.log1p(np.pad(self._odds, (0, missed))) + np.log(1 - self.share)
+        return gains
+
+    @cached_property
+    def radius(self) -> float:
+        """The distance within which to pair points: the caller's tolerance, or else where the inliers thin out."""
+        distance = np.sort(np.append(self.trials.distance[self.is_inlier], 0)).clip(c.LEAST_RADIUS * self.sigma)
+        last = distance[np.argmax(np.append(distance[1:] > c.RADIUS_GAP * distance[:-1], True))]
+        return self.verifier.tolerance or float(min(c.RADIUS_MARGIN * last, c.WIDEST_RADIUS * self.sigma))
+
+    @cached_property
+    def correspondences(self) -> Correspondences:
+        """The pairs, weighted by their probability of being inliers and, as Student's t has it, by their nearness."""
+        trials, k = self.trials, len(self._odds)
+        probability = self._odds / (1 + self._odds)
+        weights = probability / (1 + (trials.distance / (2 * self.sigma)) ** 2)
+        weights /= self.verifier.pairing.factors(trials.pairs) ** 2
+        count = float(trials.independence[:k] @ (probability * self.is_inlier))
+        return Correspondences(
+            trials.source[:k],
+            trials.target,
+            weights,
+            count,
+            trials.normals,
+            trials.along,
+            self.verifier.pairing.negligible,
+        )
+
+    def accounts_for(self, pairs: Integers) -> bool:
+        """Would refining these pairs lead here again? A pose that is not significant must hold nearly all of them."""
+        pairing = self.verifier.pairing
+        is_held = pairing.distances(self.warp, pairs) <= pairing.resolution(self.radius, self.warp)
+        least = 0.5 if self.is_significant else c.NEARLY_ALL
+        return bool(np.isfinite(self.evidence) and is_held.sum() >= least * len(pairs))
+
+    def is_like(self, other: "Pose") -> bool:
+        """Does this pose put most of another's inliers where that one does, to within their noise?"""
+        apart = np.abs(self.warp(other.source) - other.warp(other.source))
+        return bool(
+            len(apart)
+            and np.median(apart) <= self.verifier.pairing.resolution(max(self.radius, other.radius), self.warp)
+        )
+
+
+class Verifier:
+    """Refines hypotheses for one pairing, in one family, with the caller's tolerance if there is one."""
+
+    def __init__(self, pairing: Pairing, fitter: Fitter, tolerance: float | None) -> None:
+        self.pairing, self.fitter, self.tolerance = pairing, fitter, tolerance
+        # A fit makes freedom / 2 pairs exact. Without a tolerance, the noise must be estimated as well.
+        self.fewest = fitter.freedom // 2 + 1 if tolerance else max(c.FEWEST_PAIRS, fitter.freedom // 2 + 2)
+
+    def refine(self, seeds: Integers) -> Pose:
+        """Fit the family robustly to (k, 2) pairs of rows; then pair and refit over a growing part of the reference."""
+        source, target = self.pairing.ends(seeds)
+        pairs = Correspondences(source, target, np.ones(len(seeds)), len(seeds))
+        warp = Warp.of(self.fitter, pairs.fit(self.fitter, steps=c.MANY_ROUNDS))
+        for _ in range(c.FEW_ROUNDS if len(seeds) >= c.FEWEST_PAIRS else 0):  # some seeds may be wrong
+            distance = np.abs(warp(source) - target)
+            weights = significance.bell(distance, max(np.median(distance), c.EXACT * self.pairing.spacing))
+            warp = Warp.of(self.fitter, pairs._replace(weights=weights).fit(self.fitter, warp.parameters, 1))
+        centre = complex(source.mean())
+        radius = max(c.RADIUS_MARGIN * float(np.abs(source - centre).max()), self.pairing.reference.spacing)
+        while c.GROWTH * radius < abs(centre - self.pairing.reference.centre) + self.pairing.reference.extent:
+            pose = self.settle(warp, c.FEW_ROUNDS, Disc(centre, radius))
+            if not pose.is_significant and len(pose.trials.source) > 2 * c.SMALL_SAMPLE:
+                return pose  # a true pose would have shown by now
+            # A deformation cannot be trusted far beyond the points that it was fitted to.
+            warp, radius = pose.warp, radius * (c.GROWTH if pose.warp.deformation else c.GROWTH**2)
+        return self.settle(warp)
+
+    def settle(self, warp: Warp, rounds: int = c.MANY_ROUNDS, part: Disc = EVERYWHERE) -> Pose:
+        """Pair and refit in turn, for as long as the evidence grows."""
+        pose = self.weigh(warp, part)
+        for _ in range(rounds):
+            if not pose.correspondences.weights.any():
+                break
+            warp = fit_warp(self.fitter, pose.correspondences, pose.warp.parameters, 1, however_small=True)
+            refitted = self.weigh(warp, part)
+            gain = refitted.evidence - pose.evidence if np.isfinite(refitted.evidence) else 0
+            pose = refitted if gain > 0 else pose
+            if not gain > c.SETTLED * max(c.CLEAR, abs(pose.evidence)):
+                break
+        return pose
+
+    def weigh(self, warp: Warp, part: Disc = EVERYWHERE) -> Pose:
+        """Estimate the noise and the share of inliers under a warp, and give the evidence for it."""
+        pairing, scale = self.pairing, warp.scale_at(self.pairing.reference.centre)
+        sigmas, shares = pairing.noise_levels(scale, self.tolerance), np.array(pairing.inlier_shares)
+        highest = sigmas[0]
+        trials = pairing.trials(warp, c.WIDEST_RADIUS * highest, part)
+        sigmas = np.maximum(sigmas, self._least_sigma(trials, scale))
+        log_ratios = significance.log_ratios(trials, sigmas, shares)
+        # At a low enough noise, the few pairs that a fit can make exact would explain themselves.
+        level = _tightest_mode(log_ratios.max(axis=1) + self.fitter.freedom * np.log(sigmas / highest))
+        sigma, share = float(sigmas[level]), float(shares[log_ratios[level].argmax()])
+        pose = Pose(self, warp, trials, sigma, share, -np.inf)
+        if len(pose.pairs) < self.fewest:
+            return pose
+        area = max(pairing.scene.area, scale**2 * pairing.reference.area)
+        log_ratios -= significance.log_poses(warp, pose.source, pose.correspondences.number, sigmas, area)[:, None]
+        evidence = np.logaddexp.reduce(log_ratios[sigmas <= c.DISTINCT_NOISE * sigma], axis=None) - np.log(
+            log_ratios.size
+        )
+        return Pose(
+            self,
+            warp,
+            trials,
+            sigma,
+            share,
+            float(evidence)
+            - pairing.log_cost(self.fitter.freedom)
+            - (warp.deformation.log_cost if warp.deformation else 0),
+        )
+
+    def tighter(self, pose: Pose) -> Pose | None:
+        """Look for a far tighter pose among a pose's own pairs, which are then a blend of two motions.
+
+        This is least quantile of squares: each similarity through two of the pairs is rated by a low quantile of
+        its errors.
+        """
+        if len(pose.pairs) * c.BLENDED_SHARE < 2 * self.fewest or pose.trials.normals is not None:
+            return None
+        rng = np.random.default_rng(0)
+        pairs = pose.pairs[rng.permutation(len(pose.pairs))[: c.SAMPLE]]
+        source, target = self.pairing.ends(pairs)
+        landed, two = (
+            Warp.of(self.fitter, pose.warp.parameters)(source),
+            rng.integers(len(pairs), size=(c.SMALL_SAMPLE, 2)),
+        )
+        shift, factor = fit_similarities(landed[two], target[two], np.ones(two.shape))
+        errors = np.abs(shift[:, None] + factor[:, None] * landed - target)
+        rank = int(c.BLENDED_SHARE * len(pairs))
+        quantiles = np.partition(errors, rank)[:, rank]
+        own = np.partition(np.abs(pose.warp(source) - target), rank)[rank]
+        if not c.DISTINCT_NOISE * quantiles.min() < own > c.LEAST_RADIUS * c.EXACT * rms(target - target.mean()):
+            return None
+        return self.refine(pairs[errors[quantiles.argmin()] <= quantiles.min()])
+
+    def _least_sigma(self, trials: Trials, scale: float) -> float:
+        """Rounded coordinates coincide by chance, so count no agreement finer than their step unless nearly all do."""
+        reference, scene = self.pairing.rounding_steps
+        least = c.ROUNDING_NOISE * min(scale * reference, scene)
+        points = (min if self.tolerance else max)(len(self.pairing.reference), len(self.pairing.scene))
+        exact = np.count_nonzero(trials.distance < least / 4) * trials.stands_for
+        return 0.0 if exact >= c.NEARLY_ALL * points else least
+
+
+def _tightest_mode(log_ratios: Floats) -> int:
+    """Choose among falling noise levels: the best, unless a much lower one is a strong local maximum.
+
+    The best level would then be wide enough to take in a second motion.
+    """
+    is_peak = np.append(False, np.diff(log_ratios) > 0) & np.append(np.diff(log_ratios) <= 0, True)
+    is_strong = log_ratios >= max(c.BLENDED_SHARE * log_ratios.max(), c.CLEAR)
+    return int(np.flatnonzero(is_peak & is_strong).max(initial=log_ratios.argmax()))
