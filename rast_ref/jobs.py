@@ -9,10 +9,11 @@ import os
 import pickle
 import sys
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import lru_cache, partial
@@ -30,8 +31,8 @@ WORTH_SHARING = 3.0  # seconds of work; less is done before worker processes hav
 AHEAD = 4  # items sent out for each worker, so that one slow item does not leave the others idle
 IDLE_SECONDS = 60  # after which an unused worker process ends
 CONNECT_SECONDS = 10
-POLL_SECONDS = 2  # between checks of a cluster that has not answered
-WAIT_SECONDS = 30  # for a cluster without workers to get one
+POLL_SECONDS = 3  # between checks of a cluster that has not answered
+WAIT_SECONDS = 30  # for a cluster to answer, or to get a worker
 LOG_SECONDS = 10  # between lines of progress, where they cannot replace each other
 
 log = logging.getLogger("rast_ref")
@@ -84,9 +85,9 @@ class Workers:
         done, spent = 0, 0.0
         for item in items:
             if self.scheduler:
-                yield from _on_pool(_cluster(self.scheduler), function, chain([item], items))
+                yield from _on_pool(_cluster(self.scheduler, function), chain([item], items))
             elif self._is_worth_sharing(done, total, spent):
-                yield from _on_pool(_processes(self.processes), function, chain([item], items))
+                yield from _on_pool(_processes(self.processes, function), chain([item], items))
             else:
                 started = time.perf_counter()
                 result = function(item)
@@ -103,16 +104,13 @@ class Workers:
 
 class _Pool(NamedTuple):
     size: int
-    submit: Callable[[bytes, Any], Any]  # takes the pickled function and an item, and gives a future
+    submit: Callable[[Any], Any]  # takes an item, and gives a future
     result: Callable[[Any], Any]  # waits for a future
 
 
-def _on_pool(opening: AbstractContextManager[_Pool], function: object, items: Iterator[Any]) -> Iterator[Any]:
-    import cloudpickle
-
-    pickled = cloudpickle.dumps(function)
+def _on_pool(opening: AbstractContextManager[_Pool], items: Iterator[Any]) -> Iterator[Any]:
     with opening as pool:
-        futures = (pool.submit(pickled, item) for item in items)
+        futures = map(pool.submit, items)
         pending = deque(islice(futures, AHEAD * pool.size))
         while pending:
             result = pool.result(pending.popleft())
@@ -121,6 +119,12 @@ def _on_pool(opening: AbstractContextManager[_Pool], function: object, items: It
                 break
             yield result
     yield result  # the last, after the pool is given back: the caller need not ask for more
+
+
+def _pickled(function: object) -> bytes:
+    import cloudpickle
+
+    return bytes(cloudpickle.dumps(function))
 
 
 _unpickled = lru_cache(maxsize=1)(pickle.loads)
@@ -136,15 +140,16 @@ _idle: dict[int, Any] = {}  # by size: the pool that served last, since starting
 
 
 @contextmanager
-def _processes(size: int) -> Iterator[_Pool]:
+def _processes(size: int, function: object) -> Iterator[_Pool]:
     """Lend a pool of processes. It is killed if the work ends early, as on Ctrl-C."""
     from joblib.externals import loky
 
+    pickled = _pickled(function)
     threads = {f"{name}_NUM_THREADS": os.environ.get(f"{name}_NUM_THREADS", "1") for name in ("OMP", "OPENBLAS", "MKL")}
     pool = _idle.pop(size, None) or loky.ProcessPoolExecutor(size, timeout=IDLE_SECONDS, env=threads)
     processes = pool._processes  # loky's own `kill_workers` fails while tasks are queued
     try:
-        yield _Pool(size, lambda *task: pool.submit(_call, *task, Path.cwd()), lambda future: future.result())
+        yield _Pool(size, lambda item: pool.submit(_call, pickled, item, Path.cwd()), lambda future: future.result())
     except BaseException as error:
         for process in list(processes.values()):
             process.terminate()
@@ -156,29 +161,36 @@ def _processes(size: int) -> Iterator[_Pool]:
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[_Pool]:
-    """Connect to a cluster. A task carries all its data, so that the others can redo the work of a lost worker."""
+def _cluster(address: str, function: object) -> Iterator[_Pool]:
+    """Connect to a cluster. All data travels in tasks, so that the others can redo the work of a lost worker."""
     distributed = import_extra("distributed", "dask")
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RastError(f"cannot reach a Dask scheduler at {address}: check the address, and that it runs") from error
 
+    def submit(task: Callable[..., object], *arguments: object) -> Any:
+        with warnings.catch_warnings(action="ignore"):  # Dask advises scattering large data, which a worker could lose
+            return client.submit(task, *arguments, pure=False)
+
     def result(future: Any) -> Any:
-        while True:
-            with suppress(TimeoutError):
-                return future.result(POLL_SECONDS)
-            _check_cluster(client, address)
+        while not future.done():
+            try:
+                future.exception(POLL_SECONDS)  # waits, whatever the outcome
+            except TimeoutError:
+                _check_cluster(client, address)
+        return future.result()
 
     with client:
         try:
-            size = _check_cluster(client, address)
-            yield _Pool(size, lambda *task: client.submit(partial(_call, *task), pure=False), result)
+            size, pickled = _check_cluster(client, address), submit(bytes, _pickled(function))
+            yield _Pool(size, lambda item: submit(partial(_call, item=item), pickled), result)
         except (ImportError, distributed.KilledWorker) as error:
             remedy = "check that its workers have the same plugins as this machine, and enough memory"
             raise RastError(f"the cluster at {address} failed ({str(error).partition('. ')[0]}): {remedy}") from error
         except Exception as error:
-            if client.status == "running" and not isinstance(error, CancelledError | distributed.comm.CommClosedError):
+            silence = CancelledError | TimeoutError | distributed.comm.CommClosedError
+            if client.status == "running" and not isinstance(error, silence):
                 raise
             raise RastError(f"lost the Dask scheduler at {address}: restart it, and run again") from error
 
@@ -195,21 +207,25 @@ def _check_cluster(client: Any, address: str) -> int:
         except ImportError:
             return "no rast-ref"
 
-    members = {f"the scheduler at {address}": client.run_on_scheduler(installed)}
-    members |= {f"the worker at {name}": has for name, has in client.run(installed, on_error="ignore").items()}
-    for member, has in members.items():
+    def threads() -> int:
+        return sum(client.sync(client.scheduler.ncores, callback_timeout=WAIT_SECONDS).values())
+
+    def require(member: str, has: str) -> None:
         if has != installed():
             raise RastError(f"{member} has {has}: install {installed()} there")
-    deadline = time.monotonic() + WAIT_SECONDS
-    if not client.nthreads():
+
+    deadline, count = time.monotonic() + WAIT_SECONDS, threads()
+    require(f"the scheduler at {address}", client.run_on_scheduler(installed))
+    if not count:
         log.warning("the cluster at %s has no worker: waiting for one, for up to %d s", address, WAIT_SECONDS)
-    while not (threads := sum(client.nthreads().values())):
+    while not count:
         if time.monotonic() > deadline:
-            raise RastError(
-                f"the cluster at {address} had no worker for {WAIT_SECONDS} s: start one, and run again"
-            )
+            raise RastError(f"the cluster at {address} had no worker for {WAIT_SECONDS} s: start one, and run again")
         time.sleep(POLL_SECONDS / 10)
-    return int(threads)
+        count = threads()
+    for name, has in client.run(installed, on_error="ignore").items():
+        require(f"the worker at {name}", has)
+    return count
 
 
 class ProgressLine(AbstractContextManager["ProgressLine"]):

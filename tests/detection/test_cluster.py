@@ -36,6 +36,12 @@ def cluster(tmp_path):
 def test_a_cluster_survives_a_killed_worker(cluster, model, pooled, test_folders, tmp_path):
     (tmp_path / "empty.png").touch()
     two = cluster(2, processes=True)
+
+    def pid(_):
+        time.sleep(0.05)
+        return os.getpid()
+
+    assert len(set(Run(scheduler=two.scheduler_address).map(pid, range(30)))) == 2
     victims = [next(iter(two.workers.values())).pid]
 
     def kill(_, done, __):
@@ -64,7 +70,7 @@ def test_the_loss_of_the_last_worker_is_reported_and_the_work_kept(
     cluster, model, test_folders, tmp_path, monkeypatch, caplog
 ):
     monkeypatch.setattr(jobs, "POLL_SECONDS", 0.2)
-    monkeypatch.setattr(jobs, "WAIT_SECONDS", 0.5)
+    monkeypatch.setattr(jobs, "WAIT_SECONDS", 2)
     one, state = cluster(), tmp_path / "state"
     run = Run(scheduler=one.scheduler_address, state=state, progress=lambda _, done, __: done == 2 and one.scale(0))
     for _ in ("while running", "from the start"):
