@@ -62,11 +62,10 @@ def explain(
             recording = teaching.replay(result, max_boxes, stop)
         images = teaching.backdrops(result, reference, scene) if result.shapes else None
         title = f"Finding {reference.name}{', mirrored,' * result.mirrored} in {scene.name}"
-        note = (
-            f"The candidates are {result.problem.covers}. After this search, rast-ref align refits the pose and pairs "
-            f"the points one to one, so its count of pairs need not equal the score here. It says “{result.message}”."
-        )
-        teaching.write_page(recording, output, title=title, note=note, backdrops=images)
+        note = f"The candidates are {result.problem.covers}. rast-ref align says “{result.message}”."
+        if result.found:
+            note += " It fits its own pose and pairs the points one to one, so that count need not equal the score."
+        teaching.write_page(recording, output, title=title, note=note, backdrops=images, matrix=result.matrix)
     else:
         recording = teaching.demo(max_boxes=max_boxes)
         teaching.write_page(recording, output, title="Finding four lettered points by a shift")
@@ -74,4 +73,5 @@ def explain(
     outcome = f"{found.boxes:,} boxes, score {found.score:g}, bound {found.upper_bound:g}, {found.status}"
     print(printable(f"Wrote {output}: {outcome}."))
     if found.status == "stopped":
-        tell("To see it end, narrow --angle or --scale, use fewer points, or raise --max-boxes.")
+        more = ", or raise --max-boxes" if found.boxes >= max_boxes else ""  # else memory or Ctrl-C ended it
+        tell(f"To see it end, search less (--family rst, a narrow --angle or --scale, fewer points){more}.")

@@ -21,6 +21,7 @@ from rast_ref.files import pictures
 from rast_ref.files.atomic import writing
 from rast_ref.files.images import ImageSource, read_grey
 from rast_ref.points import Floats, transform
+from rast_ref.search import score_and_pairs
 
 MOST_BYTES = 4_500_000
 BACKDROP, OVERLAY = 640, 1200  # pixels on the longer side
@@ -35,15 +36,21 @@ def page(
     title: str = "A search, step by step",
     note: str = "",
     backdrops: tuple[Backdrop, Backdrop] | None = None,
+    matrix: Floats | None = None,
 ) -> str:
-    """Give the page's HTML, under 5 MB. `note` ends its introduction. `backdrops` are the two sets' images."""
+    """Give the page's HTML, under 5 MB.
+
+    note: ends the introduction.
+    backdrops: the images of the two sets. The page then opens with one laid over the other.
+    matrix: maps the reference's pixels to the scene's for that overlay; by default the search's match does.
+    """
     extras = {
         "title": title,
         "note": note,
         "id": hashlib.sha256(repr((title, recording.history)).encode()).hexdigest(),  # names the reader's saved place
         "example": editable(recording),
         "backdrops": [_backdrop(*each) for each in backdrops or ()],
-        "overlay": _overlay(recording, *backdrops) if backdrops else None,
+        "overlay": _overlay(recording, *backdrops, matrix) if backdrops else None,
     }
     rounds = recording.rounds
     while len(data := _as_script({"story": story(recording, rounds), **extras})) > MOST_BYTES and len(rounds) > 2:
@@ -81,14 +88,17 @@ def _backdrop(source: ImageSource, matrix: Floats) -> Data:
     return {"url": _as_url(picture), "size": grey.shape[::-1], "matrix": np.asarray(matrix)[:2].tolist()}
 
 
-def _overlay(recording: Recording, reference: Backdrop, scene: Backdrop) -> Data | None:
-    """Blend the reference's image into the scene's by the match, and give the matched points in that picture."""
-    found, to_pixels = recording.match, np.linalg.inv(scene[1])
-    if found.matrix is None:
-        return None
-    picture = pictures.overlay(reference[0], scene[0], to_pixels @ found.matrix @ reference[1])
+def _overlay(recording: Recording, reference: Backdrop, scene: Backdrop, matrix: Floats | None) -> Data | None:
+    """Blend the reference's image into the scene's, and give the matched points in that picture."""
+    problem, to_pixels = recording.problem, np.linalg.inv(scene[1])
+    if matrix is None:
+        if recording.match.status != "optimal" or recording.match.matrix is None:
+            return None  # the best match of an unfinished search is usually an accident
+        matrix = to_pixels @ recording.match.matrix @ reference[1]
+    picture = pictures.overlay(reference[0], scene[0], matrix)
+    _, pairs = score_and_pairs(problem, scene[1] @ matrix @ np.linalg.inv(reference[1]))
     resized = ImageOps.contain(picture, (OVERLAY, OVERLAY))
-    matched = transform(to_pixels, recording.problem.scene.xy[spread(found.pairs[:, 1], MOST_POINTS)])
+    matched = transform(to_pixels, problem.scene.xy[spread(pairs[:, 1], MOST_POINTS)])
     return {"url": _as_url(resized), "dots": ((matched + 0.5) * resized.width / picture.width).round().tolist()}
 
 

@@ -46,6 +46,7 @@ def test_images_lie_behind_their_points(cli, tmp_path, data_of):
     assert done.returncode == 0 and "raise --max-boxes" in done.stderr
     data = data_of((tmp_path / "a.html").read_text("utf-8"))
     assert [backdrop["size"] for backdrop in data["backdrops"]] == [[200, 160]] * 2
+    assert data["result"]["status"] == "stopped" and len(data["overlay"]["dots"]) > 50  # align's pose, all the same
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ function writeIntroduction() {
   byId("axes").hidden = onlyShifts();
   say("projection", (freeSides.length > 2 ? "Boxes that differ only in another parameter lie on top of each other. " : "") +
     (!onlyShifts() ? `Turning and scaling are about the reference's point ${coordinates(story.pivot)}.` : ""));
-  say("caption", `The reference (outlined), moved by the best match that the search below found, and blended into the scene. ${page.note}`);
+  say("caption", `The reference (outlined), moved and blended into the scene. ${page.note}`);
 }
 
 function writeLists(frame) {
