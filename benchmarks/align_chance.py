@@ -163,7 +163,7 @@ def main(first, count, kinds):
             if is_wrong or (result.found and kind != "planted"):
                 found.append(seed)
             if result.verdict != "ambiguous" and result.evidence is not None:
-                evidence.append((round(result.evidence, 1), seed))
+                evidence.append((round(float(result.evidence), 1), seed))
         extremes = sorted(evidence, reverse=kind != "planted")[:6]
         seconds = (time.process_time() - started) / count
         print(f"{kind:17} {dict(verdicts)}, {seconds:.1f} s a pair; extreme (evidence, seed): {extremes}", flush=True)
