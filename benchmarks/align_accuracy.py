@@ -93,7 +93,9 @@ def oxford():
             return rms_error(result, truth, grid[((landed >= 0) & (landed < scene_shape[::-1])).all(axis=1)])
 
         first, other = (next(folder.glob(f"img{k}.*")) for k in (1, number))
-        run(f"{name} {number}", first, other, measure, family="affine" if name == "graf" else "rst")
+        run(f"{name} {number}", first, other, measure)
+        if name == "graf":
+            run("graf 2, affine", first, other, measure, family="affine")
 
 
 if __name__ == "__main__":

@@ -65,8 +65,8 @@ def choose(
         leader,
         *(each for each in explorations if each.representation.mirrored != leader.representation.mirrored),
     ]
-    if mirror_image and not leader.clock() and _mirror_image_is_better(mirror_image, best if supported else None):
-        return Choice("mirrored", explorations, best)
+    if mirror_image and not leader.clock() and (outcome := _mirror_image(mirror_image, best if supported else None)):
+        return Choice(outcome, explorations)
     if best is None:
         return Choice("chance", explorations)
     certificate = leader.certificate(best)
@@ -79,7 +79,12 @@ def choose(
     close = _rivals(explorations, best, several)
     equal = [rival for rival in close if not _stands_out(best, rival)]
     return Choice(
-        "ambiguous" if equal else "found", explorations, best, certificate, next(iter(equal + close), None), others
+        "ambiguous" if equal else "found",
+        explorations,
+        best,
+        certificate,
+        next(iter(equal + [each for each in close if each.pose.is_significant]), None),
+        others,
     )
 
 
@@ -175,17 +180,30 @@ def _stands_out(best: Estimate, rival: Estimate) -> bool:
     return rivals.stands_out(best.pose, rival.pose)
 
 
-def _mirror_image_is_better(make: Callable[[], Exploration], best: Estimate | None) -> bool:
-    """Try the mirror image: by new hypotheses if the evidence is weak, and otherwise only by the points' symmetries."""
-    is_weak = best is None or best.pose.evidence < c.CLEAR or best.agreement < c.NEARLY_ALL
-    if not (is_weak or (best and best.representation.has_symmetries)) or (mirror := make()).pairing.fewest_points < 2:
-        return False
-    if is_weak:
-        mirror.share_to_beat = best.agreement if best else 0
+def _mirror_image(make: Callable[[], Exploration], best: Estimate | None) -> Outcome | None:
+    """Try the mirror image: by new hypotheses if the evidence is weak, and otherwise only by the points' symmetries.
+
+    Say whether it is clearly better. It is also data of the same kind, so weak evidence that it equals is chance.
+    """
+    is_weak = best is None or best.pose.evidence < c.CLEAR
+    may_be_beaten = is_weak or (best is not None and best.agreement < c.NEARLY_ALL)
+    if (
+        not (may_be_beaten or (best and best.representation.has_symmetries))
+        or (mirror := make()).pairing.fewest_points < 2
+    ):
+        return None
+    if may_be_beaten:
+        mirror.share_to_beat = c.NEAR_THE_BEST**is_weak * best.agreement if best else 0
         _explore([mirror], c.MIRROR_ROUNDS, exhaustive=False)
     if best:
         mirror.try_copies_of(best.pose)
-    if mirror.best is None or mirror.best.evidence < c.SURE or (best and mirror.best.strength <= best.pose.strength):
-        return False
-    found = mirror.estimate(mirror.best)
-    return _is_supported(found, []) and not found.fits_badly and (best is None or _stands_out(found, best))
+    if (pose := mirror.best) is None:
+        return None
+    if pose.evidence >= c.SURE and (best is None or pose.strength > best.pose.strength):
+        found = mirror.estimate(pose)
+        if _is_supported(found, []) and not found.fits_badly and (best is None or _stands_out(found, best)):
+            return "mirrored"
+    # A few points on a line are their own mirror image, and have no such lesson to teach.
+    return (
+        "chance" if best and is_weak and mirror.has_curves and pose.evidence > best.pose.evidence - c.SURE / 2 else None
+    )

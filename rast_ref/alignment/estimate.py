@@ -49,8 +49,11 @@ class Estimate:
         """The share of the overlap that must agree. Smooth curves often follow each other half way by chance."""
         if self.pose.trials.normals is None:
             return self.representation.least_agreement
-        is_tight = np.median(self.pose.trials.distance[self.pose.is_inlier]) <= c.TIGHT * self.pose.highest_sigma
-        return c.CURVE_AGREEMENT if is_tight or self.pose.evidence >= c.CLEAR else c.LOOSE_CURVE_AGREEMENT
+        if self.pose.evidence >= c.CLEAR:
+            return c.LEAST_CURVE_SHARE
+        is_smooth = np.mean(np.less(self.pose.trials.along, 1)) >= c.SMOOTH
+        is_loose = np.median(self.pose.trials.distance[self.pose.is_inlier]) > c.TIGHT * self.pose.highest_sigma
+        return c.LOOSE_CURVE_AGREEMENT if is_smooth and is_loose else c.CURVE_AGREEMENT
 
     @property
     def misfit(self) -> float:

@@ -37,7 +37,7 @@ FIXED_WORDS = {
     ),
     "ambiguous": Words(
         "ambiguous",
-        "ambiguous: another pose matches as well, as with a symmetric or repeating pattern",
+        "ambiguous: no pose stands out, as with a symmetric or repeating pattern, which matches in several ways",
         "narrow the ranges of the angle and the translation, mask or label some points, or ask for several instances",
     ),
 }
@@ -106,7 +106,7 @@ def _nothing_significant(choice: Choice) -> Words:
         remedy = "allow more time" if was_stopped else "raise the effort"
         message = f"gave up: nothing better than chance had turned up when {cause}, so a match may still exist"
         return Words("gave_up", message, f"narrow the ranges, give a tolerance, or {remedy}")
-    message = f"not found: nothing matches better than chance among {exploration.representation.covers}"
+    message = "not found: no pose matches better than chance"
     if count >= 2 * c.FEWEST_PAIRS:
         return Words("no_match", message, "check that the inputs overlap, and that the ranges hold the pose")
     if exploration.verifier.tolerance is None:
@@ -160,7 +160,7 @@ def _last_word(exploration: Exploration) -> Certificate:
 
 
 def _pose(choice: Choice) -> dict[str, Any]:
-    if (best := choice.best) is None or choice.outcome == "mirrored":
+    if (best := choice.best) is None:
         return {}
     unit, other = float(best.representation.after[0, 0]), choice.rival or next(iter(choice.others), None)
     rival = other and Rival(other.matrix, len(other.pairs), rms(other.residuals) * unit, other is choice.rival)

@@ -177,7 +177,7 @@ class CurvePairing(Pairing):
 
     @cached_property
     def _independence(self) -> Floats:
-        """Give each sample one over the number of samples that it predicts, by lying on its tangent line or circle."""
+        """Share a few trials among each group of samples that one of them predicts, by its tangent line or circle."""
         z, tangent, _ = samples = self.samples[0]
         offsets = (z - z[:, None]) * tangent[:, None].conj()  # row i: as seen from sample i, which runs along x
         distance = np.abs(offsets)
@@ -186,14 +186,13 @@ class CurvePairing(Pairing):
         # The circle of curvature k that touches the x axis at 0 is y = k |z|^2 / 2. It turns twice as far as its chord.
         curvatures = 2 * offsets.imag / np.maximum(distance, self.tolerance) ** 2
         nearest = np.argsort(distance, axis=1)[:, 1 : c.NEIGHBOURS + 1]
-        is_next = distance <= c.DEPENDENT * self.step
-        is_near = distance <= c.CORNER * self.step
-        groups = is_next.sum(axis=1)
+        is_near, groups = distance <= c.CORNER * self.step, []
         for curvature in (0, np.median(np.take_along_axis(curvatures, nearest, 1), axis=1, keepdims=True)):
             runs_alike = np.abs(np.sin(np.angle(turn * (1 + 1j * curvature * offsets).conj()))) < np.sin(c.CURVE_ANGLE)
             on_circle = np.abs(offsets.imag - curvature * distance**2 / 2) <= slack
             # A corner has no direction of its own, but it is where the line next to it leads.
             predicts = on_circle & samples.has_direction[:, None] & ((runs_alike & samples.has_direction) | is_near)
-            groups = np.maximum(groups, (predicts * predicts.sum(axis=1, keepdims=True)).max(axis=0))
-        independence: Floats = np.minimum(groups ** (1 - c.REDUNDANCY), c.MOST_TRIALS_IN_LINE) / groups
+            groups.append((predicts * predicts.sum(axis=1, keepdims=True)).max(axis=0))
+        size = np.max([*groups, (distance <= c.DEPENDENT * self.step).sum(axis=1)], axis=0)
+        independence: Floats = np.minimum(size ** (1 - c.REDUNDANCY), c.MOST_TRIALS_IN_LINE) / size
         return independence

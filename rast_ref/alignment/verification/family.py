@@ -81,4 +81,4 @@ def is_undetermined(warp: Warp, pairs: Correspondences, noise: float) -> bool:
     """Could the pose swing the pairs' surroundings by their own size, and move the pairs by no more than the noise?"""
     ring = pairs.source.mean() + np.std(pairs.source) * np.exp(2j * np.pi * np.arange(8) / 8)
     swing = standard_error(warp, pairs._replace(number=1), ring, noise)
-    return swing > max(c.UNDETERMINED * np.std(pairs.target), c.LEAST_RADIUS * noise)
+    return swing > max(c.UNDETERMINED * np.std(pairs.target), c.DISTINCT_NOISE * noise)

@@ -1,6 +1,6 @@
 """Let the pixels judge a pose between two images, and refine it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from rast_ref.alignment.verification.family import Families
 from rast_ref.alignment.verification.pixels import Pyramid, Windows, compare_windows
 from rast_ref.alignment.verification.warps import Correspondences, Warp, fit_warp
 from rast_ref.fitting import mapped
-from rast_ref.points import as_complex
+from rast_ref.points import Complexes, Floats, as_complex
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,16 +33,7 @@ class PixelFit:
     @property
     def agreement(self) -> float:
         """The share of the windows that agree. One that is blank in one image counts half, and in both not at all."""
-        pairs = self._pairs
-        near = (
-            np.abs(
-                (
-                    (pairs.target - self.warp(pairs.source))
-                    * np.conj(pairs.normals if pairs.normals is not None else 1)
-                ).real
-            )
-            <= c.WINDOW_REACH * self.windows.pixel_size
-        )
+        near = self._errors(self.warp) <= c.WINDOW_REACH * self.windows.pixel_size
         return float(near.sum() / max(self.windows.informative.sum() / 2, 1))
 
     @property
@@ -58,30 +49,30 @@ class PixelFit:
         return float(1 - np.abs(self.windows.correlation[shown]).mean()) if shown.any() else 1.0
 
     @cached_property
-    def _pairs(self) -> Correspondences:
-        """The windows that agree, each weighted by its information across and along its main edge."""
+    def _agreeing(self) -> tuple[Complexes, Complexes, Complexes, Floats]:
+        """The windows that agree: their two places, the normal of their main edge, and (k, 2) their information."""
         windows, used = self.windows, self.windows.agrees
-        values, vectors = np.linalg.eigh(windows.information[used])
-        # Real scenes are not exactly planar, so no window is as certain as its contrast suggests.
-        values = values.clip(0) / (1 + values.clip(0) * (c.WINDOW_FLOOR * windows.pixel_size) ** 2)
+        information, axes = np.linalg.eigh(windows.information[used])  # along the edge, and then across it
         source = mapped(self.representation.before, as_complex(windows.reference[used]))
-        normals = as_complex(vectors[..., 1])
-        return Correspondences(
-            source,
-            as_complex(windows.scene[used]),
-            values[:, 1],
-            len(source),
-            normals,
-            values[:, 0] / values[:, 1],
-            c.NEGLIGIBLE_PIXELS,
-        )
+        return source, as_complex(windows.scene[used]), as_complex(axes[..., 1]), information.clip(0)
+
+    def _errors(self, warp: Warp) -> Floats:
+        """Give each agreeing window's distance from a warp, across its main edge."""
+        source, target, normals, _ = self._agreeing
+        return np.abs(((target - warp(source)) * normals.conj()).real)
 
     def inliers(self, warp: Warp) -> Correspondences:
-        """Weight the windows by Student's t about a warp, so that a part that moves otherwise does not pull on it."""
-        pairs = self._pairs
-        squares = (pairs.metric(pairs.target - warp(pairs.source)).reshape(2, -1) ** 2).sum(axis=0)
+        """Weight the windows by their precision, and down if they lie far from a warp, as a part that moves does.
+
+        No scene is exactly planar, so no window is taken to be more precise than the matrix's typical error.
+        """
+        source, target, normals, information = self._agreeing
+        typical = np.median(self._errors(replace(warp, deformation=None))) + c.WINDOW_FLOOR * self.windows.pixel_size
+        along, across = (information / (1 + information * typical**2)).T
+        pairs = Correspondences(source, target, across, len(source), normals, along / across, c.NEGLIGIBLE_PIXELS)
+        squares = (pairs.metric(target - warp(source)).reshape(2, -1) ** 2).sum(axis=0)
         return pairs._replace(
-            weights=pairs.weights / (1 + squares / (c.WINDOW_OUTLIER**2 * np.median(squares) + c.EXACT)) ** 2
+            weights=across / (1 + squares / (c.WINDOW_OUTLIER**2 * np.median(squares) + c.EXACT)) ** 2
         )
 
     def refitted(self, families: Families) -> Warp:

@@ -76,8 +76,13 @@ class Pose:
 
     @cached_property
     def radius(self) -> float:
-        """The distance within which to pair points: the caller's tolerance, or else where the inliers thin out."""
-        distance = np.sort(np.append(self.trials.distance[self.is_inlier], 0)).clip(c.LEAST_RADIUS * self.sigma)
+        """The distance within which to pair points: the caller's tolerance, or else where likely partners thin out.
+
+        The more of the larger set the inliers claim, the fewer points are left to be partners by chance.
+        """
+        pairing = self.verifier.pairing
+        is_likely = self._odds > 1 - self.count / max(len(pairing.reference), len(pairing.scene))
+        distance = np.sort(np.append(self.trials.distance[is_likely], 0)).clip(c.LEAST_RADIUS * self.sigma)
         last = distance[np.argmax(np.append(distance[1:] > c.RADIUS_GAP * distance[:-1], True))]
         return self.verifier.tolerance or float(min(c.RADIUS_MARGIN * last, c.WIDEST_RADIUS * self.sigma))
 

@@ -108,10 +108,12 @@ def log_cost_of_parameters(number: Floats | int, pairs: Correspondences, mean_sq
 def is_material(pairs: Correspondences, before: float, after: float) -> bool:
     """Does a fall in the mean squared error matter? With enough pairs, a trend that nobody could see is significant.
 
-    The trend must be a good part of the noise that remains. One that is also negligible must stand well above it.
+    A negligible trend must stand well above the noise that remains, and a small one must be a good part of it.
     """
-    trend = before - after
-    return bool(trend > after * (c.MATERIAL if trend > pairs.negligible**2 else c.DISTINCT_NOISE) ** 2)
+    trend, noise = np.sqrt(max(before - after, 0)), np.sqrt(after)
+    if trend <= pairs.negligible:
+        return bool(trend > c.DISTINCT_NOISE * noise)
+    return bool(trend > min(c.MATERIAL * noise, c.NOTICEABLE * pairs.negligible))
 
 
 def fit_deformation(pairs: Correspondences, rigid: Warp, however_small: bool = False) -> Deformation | None:
