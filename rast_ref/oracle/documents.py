@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rast_ref.errors import RastError, naming
 from rast_ref.files.reading import read_bytes
-from rast_ref.points import LARGEST
+from rast_ref.options import LARGEST
 
 VERSION = 1
 Document = dict[str, Any]

@@ -8,9 +8,9 @@ import numpy as np
 
 from rast_ref.errors import RastError, naming
 from rast_ref.families import RST, Affine
+from rast_ref.options import require_positive
 from rast_ref.oracle.documents import VERSION, Document, array, choice, fields, number, require_header, shown
 from rast_ref.points import Booleans, Integers, Points
-from rast_ref.qualities import require_positive
 
 SEARCH_TASKS = ("match", "best_matches", "bound")
 FAMILIES: dict[str, type[RST | Affine]] = {"rst": RST, "affine": Affine}
