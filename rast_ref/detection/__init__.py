@@ -5,13 +5,12 @@ from rast_ref.detection.calibration import FALSE_ALARMS
 from rast_ref.detection.detecting import Detection, detect, figure
 from rast_ref.detection.evaluating import Evaluation, check_plot, evaluate, plot_roc
 from rast_ref.detection.interface import Location
-from rast_ref.detection.model import Model
+from rast_ref.detection.model import Model, Training, train
 from rast_ref.detection.model_file import load_model, save_model
 from rast_ref.detection.roc import Roc
 from rast_ref.detection.running import Run
 from rast_ref.detection.sources import Unreadable
 from rast_ref.detection.template import POOLED
-from rast_ref.detection.training import Training, train
 from rast_ref.pipeline import PAPER
 
 __all__ = [

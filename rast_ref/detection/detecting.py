@@ -88,14 +88,6 @@ def figure(detection: Detection) -> Image.Image:
 
 def _detection(model: Model, source: Source, outcome: Outcome, threshold: float, top: int) -> Detection:
     ranked = sorted(zip(model.references, outcome.similarities, strict=True), key=lambda pair: -pair[1])
-    return Detection(
-        name=source.name,
-        found=outcome.score > threshold,
-        score=outcome.score,
-        threshold=threshold,
-        references=tuple(ranked[:top]),
-        location=next(iter(outcome.locations), None),
-        instances=tuple(location for location in outcome.locations if location.score > threshold),
-        unproved=outcome.unproved,
-        image=source.image,
-    )
+    best, score, unproved = next(iter(outcome.locations), None), outcome.score, outcome.unproved
+    instances, found = tuple(each for each in outcome.locations if each.score > threshold), score > threshold
+    return Detection(source.name, found, score, threshold, tuple(ranked[:top]), best, instances, unproved, source.image)

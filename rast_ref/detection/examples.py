@@ -49,7 +49,7 @@ class Examples:
         classes: tuple[Images, Images],
         preset: Preset,
         matcher: Matcher | None,
-        references: int | None,
+        keep: int | None,
         sampling: Sampling,
         job: Job,
     ) -> "Examples":
@@ -71,7 +71,7 @@ class Examples:
                 f"{objects[0].name} is the only object image, and a threshold needs two that differ: "
                 "add more, or use `align` or `find` to look for a single picture"
             )
-        return cls(preset, matcher, objects, background, spread(objects, references), samples, unreadable)
+        return cls(preset, matcher, objects, background, spread(objects, keep), samples, unreadable)
 
     @property
     def groups(self) -> int:

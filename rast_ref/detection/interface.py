@@ -40,7 +40,7 @@ class Outcome:
 
 
 class Detector(Protocol):
-    """A way to score images. It is a dataclass, whose fields are some of those of `Model`."""
+    """A way to score images. It is a dataclass, whose public fields are some of those of `Model`."""
 
     sampling: ClassVar[Sampling]
     leaves_one_out: ClassVar[bool]  # whether `score` can leave an image out of its own references

@@ -35,11 +35,12 @@ def save_model(model: Model, path: str | os.PathLike[str], registry: Registry | 
     """Write a model, whole or not at all. Its plugins must be registered, since the file holds only their names."""
     registry = registry or Registry()
     plugins = {kind: getattr(model.preset, kind) for kind in PRESET_KINDS} | {"matcher": model.matcher}
+    described = {kind: registry.describe(plugin) for kind, plugin in plugins.items() if plugin is not None}
     rule, template = model.preset.decision, model.template
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "plugins": {kind: _described(plugin, registry) for kind, plugin in plugins.items() if plugin is not None},
+        "plugins": {kind: {"name": name, "options": options} for kind, (name, options) in described.items()},
         "decision": {"rule": rule.name, "threshold": model.threshold, **dataclasses.asdict(rule)},
         "groups": model.groups,
         "references": [
@@ -79,11 +80,6 @@ def load_model(path: str | os.PathLike[str], registry: Registry | None = None) -
         if isinstance(error, OSError) and error.filename:
             raise RastError(f"cannot read the model {path}: {error.strerror}; check the path") from error
         raise RastError(f"{path} is damaged, or is not a rast-ref model: copy it again, or train again") from error
-
-
-def _described(plugin: object, registry: Registry) -> dict[str, Any]:
-    name, options = registry.describe(plugin)
-    return {"name": name, "options": options}
 
 
 def _arrays(path: str | os.PathLike[str]) -> dict[str, NDArray[Any]]:

@@ -9,7 +9,7 @@ from PIL import Image
 
 from rast_ref import Bounded, RastError
 from rast_ref.detection import Run, detect, evaluate, train
-from rast_ref.detection.paper import detector, scoring
+from rast_ref.detection.paper import detector
 from rast_ref.detection.running import Job
 from rast_ref.detection.sources import list_sources
 from rast_ref.quantizers import lbg
@@ -23,8 +23,8 @@ def expected(model, test_folders):
 @pytest.fixture
 def searches(monkeypatch):
     """The searches that this process runs."""
-    calls, search = [], scoring.search
-    monkeypatch.setattr(scoring, "search", lambda *arguments: calls.append(1) or search(*arguments))
+    calls, search = [], detector.match
+    monkeypatch.setattr(detector, "match", lambda *given, **named: calls.append(1) or search(*given, **named))
     return calls
 
 
@@ -45,7 +45,7 @@ def test_two_workers_give_the_same_model_and_scores(
     monkeypatch.setattr(detector, "PART", 2)
     (alone,) = detect(model, expected[0].name, run=Run(jobs=2))
     assert alone.score == expected[0].score
-    assert not searches
+    assert len(searches) == 1  # to locate the object by its best reference
 
 
 def test_an_interrupted_run_resumes_and_tidies_up(model, test_folders, expected, searches, tmp_path):

@@ -1,4 +1,4 @@
-"""The detector of the paper's section 5. Read detector.py first."""
+"""The detector of the paper's section 5. detector.py is the method, and best_half.py only saves time."""
 
 from rast_ref.detection.paper.detector import PaperDetector
 

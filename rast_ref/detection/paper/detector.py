@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import ClassVar
 
@@ -12,16 +12,18 @@ from rast_ref.decisions import BestHalf
 from rast_ref.detection.calibration import FALSE_ALARMS, Chance
 from rast_ref.detection.examples import Examples, Sampling
 from rast_ref.detection.interface import Location, Outcome, moved_box
-from rast_ref.detection.paper.scoring import Scorer, search
+from rast_ref.detection.paper.best_half import best_scores
 from rast_ref.detection.references import Reference, spread
 from rast_ref.detection.roc import Roc
 from rast_ref.detection.running import Arrays, Job, require_unchanged
 from rast_ref.detection.sources import Source, Unreadable
 from rast_ref.errors import RastError
 from rast_ref.files.images import read_grey
-from rast_ref.interfaces import Codebook, Matcher
-from rast_ref.pipeline import Preset, matrix_in_pixels
-from rast_ref.points import transform
+from rast_ref.interfaces import Codebook, FeatureSet, Matcher
+from rast_ref.matcher import MAX_TESTS
+from rast_ref.pipeline import Preset, feature_set, matrix_in_pixels
+from rast_ref.points import Floats, Points, transform
+from rast_ref.search import Match, match
 
 IMAGES = 100  # of each class are scored to set the threshold,
 REFERENCES = 40  # each against this many references
@@ -37,6 +39,7 @@ class PaperDetector:
     references: tuple[Reference, ...]
     groups: int
     matcher: Matcher | None
+    _feature_sets: dict[int, FeatureSet] = field(default_factory=dict, init=False)  # for the matcher, made on use
 
     sampling: ClassVar[Sampling] = Sampling(400_000)
     leaves_one_out: ClassVar[bool] = True
@@ -79,7 +82,7 @@ class PaperDetector:
                 raise RastError(f"{source.name} is itself the only reference: use more references, or other images")
             chosen = sorted(source.random().permutation(others)[:most].tolist())
             tasks.append((source, (chosen, self.rule.counted(len(chosen)))))
-        for result in job.map(Scorer(**vars(self)), tasks, stage):
+        for result in job.map(self._compare, tasks, stage):
             yield result if isinstance(result, Unreadable) else self._outcome([result])
 
     def locate(self, sources: Sequence[Source], threshold: float, job: Job) -> Iterator[Outcome | Unreadable]:
@@ -88,7 +91,7 @@ class PaperDetector:
         count = len(self.references)
         parts = np.array_split(np.arange(count), math.ceil(count / PART / max(len(sources), 1)))
         tasks = [(source, (part.tolist(), len(part))) for source in sources for part in parts]
-        results = job.map(Scorer(**vars(self)), tasks, "Matching")
+        results = job.map(self._compare, tasks, "Matching")
         for source in sources:
             joined = list(islice(results, len(parts)))
             if unreadable := [result for result in joined if isinstance(result, Unreadable)]:
@@ -97,6 +100,36 @@ class PaperDetector:
                 outcome = self._outcome([result for result in joined if not isinstance(result, Unreadable)])
                 yield replace(outcome, locations=self._locations(source, outcome))
 
+    def _search(self, reference: Reference, scene: Points, min_score: float = 0) -> Match:
+        family, quality = self.preset.family, self.preset.quality
+        return match(reference.points, scene, family, quality, min_score=min_score, max_tests=MAX_TESTS)
+
+    def _compare(self, image: Floats, task: tuple[list[int], int]) -> Arrays | str:
+        """Give "rows" (score, bound) for the references chosen, of which only the `keep` highest need be above 0."""
+        chosen, keep = task
+        try:
+            features, frame, points = self.preset.describe(image, self.codebook)
+        except RastError as error:
+            return str(error)
+        if self.matcher is None:
+            some = [self.references[k] for k in chosen]
+            return {"rows": best_scores(lambda k, least: self._search(some[k], points, least), len(some), keep)}
+        scene = feature_set(points, frame, self.groups, features.descriptors, features.scale)
+        scores = np.array([self.matcher.compare(self._feature_set(k), scene).score for k in chosen], float)
+        if not np.isfinite(scores).all():
+            raise RastError(f"the matcher {self.matcher!r} gave a score that is not finite: report it to its author")
+        return {"rows": np.column_stack([scores, scores])}
+
+    def _feature_set(self, number: int) -> FeatureSet:
+        if number not in self._feature_sets:
+            reference = self.references[number]
+            points, frame, descriptors, scales = reference.points, reference.frame, None, reference.scales
+            if getattr(self.matcher, "uses_descriptors", True):  # too large to store, so they are extracted again
+                features, frame, points = self.preset.describe(reference.picture(), self.codebook)
+                descriptors, scales = features.descriptors, features.scale
+            self._feature_sets[number] = feature_set(points, frame, self.groups, descriptors, scales)
+        return self._feature_sets[number]
+
     def _outcome(self, parts: list[Arrays]) -> Outcome:
         reached, bound = np.concatenate([part["rows"] for part in parts]).T
         return Outcome(self.rule.score(reached), len(reached), int((bound > reached).sum()), reached.tolist())
@@ -104,7 +137,7 @@ class PaperDetector:
     def _locations(self, source: Source, outcome: Outcome) -> list[Location]:
         reference = self.references[np.argmax(outcome.similarities)]
         _, frame, scene = self.preset.describe(read_grey(source.image), self.codebook)
-        found = search(self.preset, reference.points, scene)
+        found = self._search(reference, scene)
         if found.matrix is None or not len(found.pairs):
             return []
         matrix = matrix_in_pixels(found.matrix, reference.frame, frame)
