@@ -198,7 +198,7 @@ def _problem(
     require_choice("count", count, "reference", "distinct")
     require_choice("undirected", undirected, False, True)
     if angle_tolerance is not None:
-        angle_tolerance, memory = _angle_tolerance(angle_tolerance, reference, scene, family), memory / 2
+        angle_tolerance, memory = checked_angle_tolerance(angle_tolerance, reference, scene, family), memory / 2
     rules, cap = (family, quality, count, angle_tolerance, bool(undirected)), memory / BYTES_PER_PAIR
     most = most_to_list(reference, scene, cap) if most_to_list and candidates is None else math.inf
     try:
@@ -216,7 +216,7 @@ def _most_to_score(reference: Points, scene: Points, _: float) -> float:
     return 10_000 + 20 * (len(reference) + len(scene))
 
 
-def _angle_tolerance(given: float, reference: Points, scene: Points, family: Family) -> float:
+def checked_angle_tolerance(given: float, reference: Points, scene: Points, family: Family) -> float:
     if (radians := limit("angle_tolerance", given)) > 2 * math.pi:
         raise RastError(f"angle_tolerance is {given!r} radians, which is over a turn: convert with math.radians")
     for name, points in (("reference", reference), ("scene", scene)):

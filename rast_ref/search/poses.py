@@ -5,9 +5,9 @@ boxes that are left cluster about the local maxima of the score, and non-maximum
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,14 +15,18 @@ from rast_ref.interfaces import Family, matrix_of
 from rast_ref.options import limit, require_share, require_whole
 from rast_ref.points import Complexes, Floats, Integers, Points, as_complex
 from rast_ref.qualities import Bounded
+from rast_ref.search.api import checked_angle_tolerance
 from rast_ref.search.fast.lattice import Cells, Lattice, Level
 from rast_ref.search.fast.unlisted import UnlistedProblem
 from rast_ref.search.fast.windows import finest_boxes
 from rast_ref.search.incumbent import Incumbent, Limits
+from rast_ref.search.problem import SUM_ROUNDING
 from rast_ref.search.ragged import opens_run
 
 MEMORY = 2**30  # bytes that the tables and the boxes may take
 MOST_BOXES = 1_000_000  # of the finest size; a threshold that leaves more does not tell poses apart
+BLOCK = 4  # boxes along each side
+SCATTERED, FEW_BOXES = 8, 2000  # boxes for each block, and in all, below which they do not cluster or do not matter
 SCORED = 8  # boxes of each batch whose centres are scored, for the best score so far
 PLATEAU = 0.93  # boxes with this share of the best merit may differ from it only by chance
 
@@ -95,40 +99,101 @@ def distinct_poses(
     >>> sorted(pose.matrix[:2, 2].round().tolist() for pose in found.poses), found.is_complete
     ([[7.0, 7.0], [50.0, 3.0]], True)
     """
-    scene = scene if isinstance(scene, PreparedScene) else PreparedScene(scene)
     require_share("share_of_best", share_of_best)
     require_whole("most", most, 1)
-    none = np.empty(0, np.intp)
-    problem = UnlistedProblem(
-        reference, scene.points, none, none, family, Bounded(tolerance), "reference", angle_tolerance, undirected,
-        MEMORY / 400, scene.tables,
-    )  # fmt: skip
-    threshold = limit("min_score", min_score, zero=False)
-    limits = Limits(threshold, 0, 0, math.inf, limit("max_tests", max_tests), math.inf, MEMORY, stop)
-    if not len(reference) or not len(scene.points):
-        return Poses([], threshold, True, 0)
-    lattice = Lattice(problem, tolerance if resolution is None else limit("resolution", resolution, zero=False), MEMORY)
-    incumbent, kept = Incumbent(problem, limits), []
-    for level, cells in finest_boxes(lattice, incumbent, may_rise=share_of_best > 0):
-        if share_of_best and share_of_best * cells.bound.max() > threshold:
-            best = level.best(cells, SCORED)
-            threshold = max(threshold, share_of_best * float(_scores(problem, _parameters(level, best)).max()))
-            incumbent.threshold = threshold * (1 - 1e-12)
+    incumbent = _start(reference, scene, family, tolerance, min_score, angle_tolerance, undirected, max_tests, stop)
+    threshold, kept = float(min_score), list[Cells]()
+    for level, cells in _small_boxes(incumbent, resolution, may_rise=share_of_best > 0):
+        if share_of_best * cells.bound.max() > threshold:
+            best = _scores(level.lattice.problem, level.parameters(level.best(cells, SCORED))).max()
+            threshold = max(threshold, share_of_best * float(best))
+            incumbent.threshold = threshold * (1 - SUM_ROUNDING)
         kept = [each.select(each.bound > incumbent.threshold) for each in [*kept, cells]]
         if sum(len(each.bound) for each in kept) > MOST_BOXES:
-            incumbent.abandon(problem.full_score)
+            incumbent.abandon(np.inf)
             break
     is_complete = incumbent.abandoned_bound <= incumbent.threshold
-    if not kept or not len((cells := level.within_limits(Cells.join(kept))).bound):
+    if not kept or not len((cells := Cells.join(kept)).bound):
         return Poses([], threshold, is_complete, incumbent.tests)
 
-    leaders, bounds, is_all = _suppress(level, cells, 8 * tolerance if separation is None else separation, most)
-    parameters = _parameters(level, cells.select(leaders))
-    scores = _scores(problem, parameters)
+    chosen, bounds, is_all = _suppress(level, cells, 8 * tolerance if separation is None else separation, most)
+    parameters = level.parameters(cells.select(chosen))
+    scores = _scores(level.lattice.problem, parameters)
     poses = [
         Pose(family, parameters[k], float(scores[k]), float(bounds[k])) for k in np.argsort(-scores, kind="stable")
     ]
     return Poses(poses, threshold, is_complete and is_all, incumbent.tests)
+
+
+def candidate_poses(
+    reference: Points,
+    scene: Points | PreparedScene,
+    family: Family,
+    tolerance: float,
+    examine: Callable[[Floats], None],
+    *,
+    min_score: float,
+    angle_tolerance: float | None = None,
+    undirected: bool = False,
+    resolution: float | None = None,
+    max_tests: float | None = None,
+    stop: Callable[[], bool] | None = None,
+) -> bool:
+    """Call `examine` with batches of poses, (poses, parameters), for a caller that fits and scores them itself.
+
+    Neighbours are not suppressed, so there may be any number. Each pose is the best of a block of boxes, 4 along each
+    side. Say whether the search ended, so that every transformation that reaches `min_score` is in such a block.
+    The other arguments are those of `distinct_poses`.
+    """
+    incumbent = _start(reference, scene, family, tolerance, min_score, angle_tolerance, undirected, max_tests, stop)
+    for level, cells in _small_boxes(incumbent, resolution, may_rise=False):
+        blocks = level.blocks(cells, BLOCK)
+        if len(blocks) > SCATTERED * (blocks.max() + 1) or len(blocks) < FEW_BOXES:
+            examine(level.parameters(level.best_of_each(cells, blocks)))
+            continue
+        # Boxes that do not cluster have mostly passed by chance, and one more split discards them cheaply.
+        finer, halves = level.below, Cells.join(list(level.children(cells, incumbent.threshold)))
+        if len(halves.bound):
+            examine(finer.parameters(finer.best_of_each(halves, finer.blocks(halves, 2 * BLOCK))))
+    return incumbent.abandoned_bound <= incumbent.threshold
+
+
+def _start(
+    reference: Points,
+    scene: Points | PreparedScene,
+    family: Family,
+    tolerance: float,
+    min_score: float,
+    angle_tolerance: float | None,
+    undirected: bool,
+    max_tests: float | None,
+    stop: Callable[[], bool] | None,
+) -> Incumbent:
+    scene, none = scene if isinstance(scene, PreparedScene) else PreparedScene(scene), np.empty(0, np.intp)
+    if angle_tolerance is not None:
+        angle_tolerance = checked_angle_tolerance(angle_tolerance, reference, scene.points, family)
+    problem = UnlistedProblem(
+        reference,
+        scene.points,
+        none,
+        none,
+        family,
+        Bounded(tolerance),
+        "reference",
+        angle_tolerance,
+        undirected,
+        MEMORY / 400,
+        scene.tables,
+    )
+    least, most_tests = limit("min_score", min_score, zero=False), limit("max_tests", max_tests)
+    return Incumbent(problem, Limits(least, 0, 0, math.inf, most_tests, math.inf, MEMORY, stop))
+
+
+def _small_boxes(incumbent: Incumbent, resolution: float | None, may_rise: bool) -> Iterator[tuple[Level, Cells]]:
+    problem = cast(UnlistedProblem, incumbent.problem)
+    side = problem.quality.reach if resolution is None else limit("resolution", resolution, zero=False)
+    if len(problem.reference) and len(problem.scene):
+        yield from finest_boxes(Lattice(problem, side, MEMORY), incumbent, may_rise)
 
 
 def _suppress(level: Level, cells: Cells, separation: float, most: int) -> tuple[Integers, Floats, bool]:
@@ -165,11 +230,6 @@ def _suppress(level: Level, cells: Cells, separation: float, most: int) -> tuple
         is_left[dropped] = False
         bounds.append(cells.bound[dropped].max())
     return np.array(kept), np.array(bounds), not is_left.any()
-
-
-def _parameters(level: Level, cells: Cells) -> Floats:
-    """(boxes, parameters) The caller's parameters for the centre of each box."""
-    return np.array([level.space.parameters(centre) for centre in level.centres(cells).T])
 
 
 def _scores(problem: UnlistedProblem, parameters: Floats) -> Floats:

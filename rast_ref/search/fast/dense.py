@@ -25,7 +25,6 @@ def search_dense(problem: UnlistedProblem, incumbent: Incumbent) -> None:
     lattice = Lattice(problem, strategy.FINEST_STEP * float(np.median(problem.reach)), memory)
     waiting, level = Waiting(), None
     for level, cells in finest_boxes(lattice, incumbent, may_rise=True):
-        cells = level.within_limits(cells)
         for space, boxes in _with_matchlists(level, level.best(cells, strategy.BEAM_BOXES), incumbent):
             beam_search(space, boxes, incumbent)
         waiting.add(cells)

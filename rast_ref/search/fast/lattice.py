@@ -25,6 +25,7 @@ from rast_ref.search.fast.boxes import Boxes
 from rast_ref.search.fast.occupancy import EXTRA_WIDTHS, PHASES, SECTORS, Bits, Occupancy, sector_bits
 from rast_ref.search.fast.space import Space
 from rast_ref.search.fast.unlisted import UnlistedProblem
+from rast_ref.search.ragged import opens_run
 
 Bounds = NDArray[Any]  # small integers when every weight is 1
 
@@ -196,6 +197,27 @@ class Level:
         """Choose a few boxes of high merit, among those with the highest bounds."""
         cells = cells.select(cells.bound.argsort(kind="stable")[-50 * count :])
         return cells.select(self.merit(cells).argsort()[-count:])
+
+    def blocks(self, cells: Cells, side: int) -> Integers:
+        """Divide the lattice into blocks of `side` boxes along each side, and number from 0 those that hold boxes."""
+        keys = np.array([cells.x // side, cells.y // side, self._strides @ (self._shape_indices(cells.shape) // side)])
+        order, numbers = np.lexsort(keys), np.empty(len(cells.x), np.intp)
+        numbers[order] = np.diff(keys[:, order], prepend=-1).any(axis=0).cumsum() - 1
+        return numbers
+
+    def best_of_each(self, cells: Cells, groups: Integers) -> Cells:
+        """Keep the box of the highest merit in each group."""
+        order = np.lexsort((-self.merit(cells), groups))
+        return cells.select(order[opens_run(groups[order])])
+
+    def parameters(self, cells: Cells) -> Floats:
+        """(boxes, parameters) The caller's parameters for the centre of each box, clipped to the ranges."""
+        space, centres = self.space, self.centres(cells)
+        centres[:2] += space.origin[:, None]
+        if space.centroid:
+            moved = space.enclose(centres[2:], 0 * self.shape_half, np.array([space.centroid])).position[:, 0]
+            centres[:2] -= (moved.real, moved.imag)
+        return centres.T.clip(space.problem.low, space.problem.high)
 
     def within_limits(self, cells: Cells) -> Cells:
         """Drop the boxes that lie wholly outside the caller's limits on the translation."""

@@ -45,7 +45,9 @@ def finest_boxes(lattice: Lattice, incumbent: Incumbent, may_rise: bool) -> Iter
                         return incumbent.abandon(max(parents.bound.max(), *(each.bound for each in [roots, *waiting])))
                 count = len(parents.bound) * 4 * level.below.shapes // level.shapes
                 incumbent.count(count, count * len(lattice.reference))
-        if finest := waiting[-1].take(room // 2 + 1, incumbent.threshold):
+        if finest := waiting[-1].take(4 * widest, incumbent.threshold):
+            finest = levels[-1].within_limits(finest)
+        if finest and len(finest.bound):
             yield levels[-1], finest
         if incumbent.must_stop():
             return incumbent.abandon(max(each.bound for each in [roots, *waiting]))

@@ -1,0 +1,46 @@
+"""Every number that changes what `find` answers. Lengths are in pixels at the working resolution."""
+
+import math
+
+# The working resolution
+WORKING_RADIUS = 64.0  # a larger part is shrunk to this, so that the tolerance is about 1.5% of its radius
+SOFT_QUANTILE = 0.75  # of the blurs of the edges: the softer quarter of an outline must be able to match too
+SHARP = 1.0  # template pixels: the standard deviation of the blur of a sharp picture, at most
+TOLERANCE_PER_BLUR = 3.0  # any further blur makes an edge this many times as wide, and its place as uncertain
+LEAST_RADIUS = 18.0  # but no part is shrunk below this, where the tolerance is over 5% of its radius
+LEAST_SHRINKING = 0.8  # a zoom nearer to 1 saves too little to pay for resampling
+FINAL_RADIUS = 200.0  # a part is shrunk to this for the last fit, which more points would hardly improve
+
+# Edges
+TEMPLATE_FAINT = 0.2  # of the template's clear edges: fainter ones may not show in another picture
+SCENE_FAINT = 0.06  # of the scene's clear edges: a copy may lie in shadow, and extra edges cost only time
+CROWDED = 0.03  # a scene with edges at more than this share of its pixels is slow to search, and fits by chance
+LEAST_CONTRAST = 0.12  # so there, edges with less than this share of the strength of the part's may be dropped
+PLAIN_STRENGTH = 0.2  # the most that is expected of a part's edges: that of a step over 60% of the grey range
+BORDER = 2.0  # smoothing mixes in what lies this far away, which at a template's border is unknown
+MASK_MARGIN = 2  # template pixels: an edge this near to a mask's boundary lies on it
+FEWEST_POINTS = 12  # a shorter outline fits anywhere
+THIN_STROKE = 3.5  # the two edges of a line up to 3 pixels wide are at most this far apart
+DRAWING_SHARE = 0.8  # a template with this share of its edges on thin lines may be a drawing
+INNER_EDGES = 0.6  # a cut-out with fewer edges inside than this, for each on its silhouette, is known by its silhouette
+
+# When a point of the outline counts as seen
+TOLERANCE = 1.0  # across the edge: several times the noise of an edge point, and less than a pixel's blur
+ANGLE_TOLERANCE = math.radians(20)  # about 3 standard deviations of the direction of a faint or jagged edge
+
+# The search
+SEARCH_POINTS = 64  # spread along the outline; their share is within a few percent of the whole outline's
+RESOLUTION = 1.5  # the side of the smallest boxes
+FIRST_REACHES = (2.8, 1.4)  # within which points are paired, in the steps of the fit on the search points
+LATER_REACHES = (1.4, 1.0)  # and in those of the fit on the whole outline
+
+# Refinement and choice
+SAMPLING_MARGIN = 0.1  # a candidate this far below min_share on the search points is not tried on the whole outline
+ROBUST_SCALE = 0.7  # of the reach: a point this far from its edge has half the weight
+CLOSE_RIVAL = 0.08  # another pose of a copy, with at most this much less share, is tried again in the last fit
+SHARP_ENOUGH = 0.7  # the last fit stands if it sees this much of what the first saw
+PLAINLY_WHOLE = 0.9  # a copy with this share is real even if neighbours, as in a tiling, have the same edges
+
+# Symmetry
+HIGHEST_ORDER = 100  # more teeth than this are under 4 pixels apart
+ASYMMETRY = 0.005  # the share of the outline that a turn may leave unmatched; a hole 3 pixels wide is more

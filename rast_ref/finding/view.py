@@ -1,0 +1,61 @@
+"""A scene at one resolution, with the ranges in which to look for a part."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rast_ref.finding.constants import CROWDED, LEAST_CONTRAST, SCENE_FAINT
+from rast_ref.finding.edge_map import Curve, EdgeMap, edges_of
+from rast_ref.finding.refinement import Refiner
+from rast_ref.points import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A pose maps an outline into the pixels of the scene resized by `zoom`, so its scale includes the zoom."""
+
+    grey: Floats
+    zoom: float
+    angles: tuple[float, float]
+    scales: tuple[float, float]  # as the caller gave them, without the zoom
+    strength: float  # of the part's edges
+
+    @cached_property
+    def edges(self) -> Curve:
+        """A crowded scene loses its faintest edges, as far as they are much fainter than the part's."""
+        edges, strength = edges_of(self.grey, self.zoom, SCENE_FAINT)
+        if (excess := len(strength) - int(CROWDED * self.grey.size * self.zoom**2) - 1) <= 0:
+            return edges
+        return edges.select(strength >= min(np.partition(strength, excess)[excess], LEAST_CONTRAST * self.strength))
+
+    @cached_property
+    def edge_map(self) -> EdgeMap:
+        return EdgeMap(self.edges)
+
+    @property
+    def typical_scale(self) -> float:
+        return math.sqrt(self.scales[0] * self.scales[1])
+
+    @property
+    def zoomed_scales(self) -> tuple[float, float]:
+        return self.zoom * self.scales[0], self.zoom * self.scales[1]
+
+    @property
+    def is_any_angle(self) -> bool:
+        return self.angles[1] - self.angles[0] >= math.tau - 1e-9
+
+    def distinct_angles(self, symmetry: float) -> tuple[float, float]:
+        """Give a range that holds one of each set of angles that look the same, as near to 0 as it can be."""
+        (low, high), half = self.angles, math.pi / symmetry
+        if high - low < 2 * half:
+            return low, high
+        middle = 0.0 if self.is_any_angle else min(max(0.0, low + half), high - half)
+        return middle - half, middle + half
+
+    def refiner(self, curve: Curve, polarity: bool, symmetry: float) -> Refiner:
+        """A fit may pass the ends of a whole turn, and holds the angle of a round part still."""
+        angles = (-math.inf, math.inf) if self.is_any_angle else self.angles
+        angles = self.distinct_angles(symmetry) if math.isinf(symmetry) else angles
+        return Refiner(curve, polarity, self.edge_map, angles, self.zoomed_scales)
