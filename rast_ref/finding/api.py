@@ -8,6 +8,7 @@
 """
 
 import math
+import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,6 +25,11 @@ from rast_ref.finding.template import Template
 from rast_ref.finding.view import View
 from rast_ref.interfaces import Range
 from rast_ref.options import limit, require_share
+from rast_ref.points import Floats
+
+
+class UnusableScene(RastError):
+    """A fault of one scene, which need not end the search of others."""
 
 
 def find(
@@ -65,10 +71,9 @@ def find(
         template = Template(template, mask, polarity=polarity)
     elif mask is not None or not polarity:
         raise RastError("the template is already prepared: give mask and polarity to Template(...) instead")
-    grey = read_grey(scene)
-    _require_room(template, scales[0], grey.shape)
 
-    view = View(grey, _working_zoom(template, scales[0], tolerance), angles, scales, template.strength)
+    zoom = _working_zoom(template, scales[0], tolerance)
+    view = View(_read_scene(scene, template, scales[0]), zoom, angles, scales, template.strength)
     sharp_zoom = max(view.zoom, _zoom(constants.WORKING_RADIUS / (template.radius * scales[0])))
     candidates, is_complete = list[Candidate](), True
     for outline in template.outlines(view.zoom * view.typical_scale):
@@ -101,10 +106,16 @@ def _zoom(wanted: float) -> float:
     return wanted if wanted < constants.LEAST_SHRINKING else 1.0
 
 
-def _require_room(template: Template, scale: float, shape: tuple[int, ...]) -> None:
-    length, breadth = template.length * scale, template.breadth * scale
-    if length > math.hypot(*shape) or breadth > min(shape):
-        raise RastError(
+def _read_scene(scene: ImageSource, template: Template, scale: float) -> Floats:
+    try:
+        grey = read_grey(scene)
+    except RastError as error:
+        raise UnusableScene(str(error)) from error
+    length, breadth, (height, width) = template.length * scale, template.breadth * scale, grey.shape
+    if length > math.hypot(height, width) or breadth > min(height, width):
+        name = scene if isinstance(scene, str | os.PathLike) else "the scene"
+        raise UnusableScene(
             f"the part in {template.name} is {length:.0f} x {breadth:.0f} pixels at a scale of {scale:g}, larger than "
-            f"the scene of {shape[1]} x {shape[0]}: give the template first, or a smaller scale"
+            f"{name}, which is {width} x {height}: give the template first, or a smaller scale"
         )
+    return grey

@@ -18,6 +18,7 @@ CROWDED = 0.03  # a scene with edges at more than this share of its pixels is sl
 LEAST_CONTRAST = 0.12  # so there, edges with less than this share of the strength of the part's may be dropped
 PLAIN_STRENGTH = 0.2  # the most that is expected of a part's edges: that of a step over 60% of the grey range
 BORDER = 2.0  # smoothing mixes in what lies this far away, which at a template's border is unknown
+PLAIN_GROUND = 0.2  # a border that varies by less than this share of the template's contrast is not part of the part
 MASK_MARGIN = 2  # template pixels: an edge this near to a mask's boundary lies on it
 FEWEST_POINTS = 12  # a shorter outline fits anywhere
 THIN_STROKE = 3.5  # the two edges of a line up to 3 pixels wide are at most this far apart

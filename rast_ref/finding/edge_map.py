@@ -24,6 +24,11 @@ class Curve(NamedTuple):
     def select(self, which: NDArray[np.integer] | Booleans | slice) -> "Curve":
         return Curve(self.z[which], self.tangent[which])
 
+    def denser(self) -> "Curve":
+        """Put three points for each, so that no row or column is missed on a grid other than the curve's own."""
+        along = np.array([[-1 / 3], [1 / 3], [0]]) * self.tangent
+        return Curve((self.z + along).ravel(), np.tile(self.tangent, 3))
+
 
 def edges_of(image: Floats, zoom: float, faint: float, mask: Booleans | None = None) -> tuple[Curve, Floats]:
     """Find the edges of an image after resizing it, in the pixels of the resized image, and their strengths."""
@@ -59,8 +64,10 @@ class EdgeMap:
 
         An edge has a point in each row or column that it crosses steeply, so it is enough to walk along that.
         """
-        steps = np.arange(-math.ceil(reach * math.sqrt(2)), math.ceil(reach * math.sqrt(2)) + 1)
-        steps = steps[np.argsort(-np.abs(steps), kind="stable")]  # the nearest comes last, and overwrites the others
+        furthest = math.ceil(reach * math.sqrt(2))
+        steps = np.array(
+            sorted(range(-furthest, furthest + 1), key=abs, reverse=True)
+        )  # the nearest overwrites the rest
         places, tangent = z.ravel(), tangent.ravel()
         stride = np.where(np.abs(tangent.imag) > np.abs(tangent.real), 1, self.width)
         numbers = self.numbers.take(self._pixels(places) + stride * steps[:, None]).ravel()

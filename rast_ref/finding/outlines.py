@@ -19,7 +19,7 @@ def centre_lines(edges: Curve, is_certain: bool) -> Curve | None:
 
     is_certain: the picture is known to be a drawing, so its lines may be thicker, and need not be most of it.
     """
-    edge_map = EdgeMap(edges)
+    edge_map = EdgeMap(edges.denser())
     other = edge_map.partners(
         edges.z, -edges.tangent, THIN_STROKE * (1.4 if is_certain else 1), True, 2 * ANGLE_TOLERANCE
     )

@@ -43,7 +43,7 @@ class Refiner:
 
     def refine(self, poses: Similarities, reaches: Iterable[float]) -> Similarities:
         """For each reach, pair every point with the nearest edge within it, and take one least-squares step."""
-        poses, reaches = Similarities(*(each.copy() for each in poses)), list(reaches)
+        poses, reaches = poses.select(np.arange(len(poses.shift))), list(reaches)
         for some in self.batches(poses):
             for reach in reaches:
                 poses.shift[some], poses.angle[some], poses.scale[some] = self._step(poses.select(some), reach)
@@ -59,7 +59,8 @@ class Refiner:
     def residuals(self, poses: Similarities, partners: Integers) -> Floats:
         """(poses,) The root mean square distance of the points that are seen from their edges."""
         distance = self._distances(poses.place(self.outline).z, partners)
-        return np.sqrt((distance**2).sum(axis=1) / np.count_nonzero(partners, axis=1).clip(1))
+        residuals: Floats = np.sqrt((distance**2).sum(axis=1) / np.count_nonzero(partners, axis=1).clip(1))
+        return residuals
 
     def _step(self, poses: Similarities, reach: float) -> Similarities:
         places, tangents = poses.place(self.outline)

@@ -17,7 +17,7 @@ def symmetry_of(outline: Curve, polarity: bool) -> float:
 
     The outline is in working pixels, about its centroid, which every such turn leaves in place.
     """
-    edges, orders = EdgeMap(outline), np.arange(2, HIGHEST_ORDER + 1)
+    edges, orders = EdgeMap(outline.denser()), np.arange(2, HIGHEST_ORDER + 1)
     # A small turn changes any outline little, so each order is also tried at its multiple nearest to half a turn.
     angles = np.append([1, GOLDEN_ANGLE], math.tau / orders[:, None] * np.column_stack([orders**0, orders // 2]))
     turns = Similarities(np.zeros(len(angles), complex), angles, np.ones(len(angles)))

@@ -119,18 +119,23 @@ class Template:
         return [(Curve(rezoomed(curve.z, 1 / zoom), curve.tangent), is_line) for curve, is_line in curves]
 
     def _edges(self, zoom: float) -> Curve:
-        """An edge next to the border depends on what lay beyond it. It is used only if the crop leaves little else."""
+        """An edge next to the border depends on what lay beyond it.
+
+        So it is used only if the border is plain ground, or if the crop leaves little else.
+        """
         border, (height, width) = math.ceil(2 * constants.BORDER / zoom), self._grey.shape
         mask = None if self._mask is None else np.pad(self._mask, border)
         edges, _ = edges_of(np.pad(self._grey, border, "edge"), zoom, constants.TEMPLATE_FAINT, mask)
         z = edges.z - border * zoom * (1 + 1j)
         margin = np.min([z.real + 0.5, z.imag + 0.5, width * zoom - 0.5 - z.real, height * zoom - 0.5 - z.imag], axis=0)
         is_inside, is_clear = margin > 0, margin > constants.BORDER
-        return Curve(z, edges.tangent).select(is_clear if 2 * is_clear.sum() > is_inside.sum() else is_inside)
+        rim = np.concatenate([*self._grey[[0, -1]], *self._grey.T[[0, -1]]])
+        is_kept = np.ptp(rim) < constants.PLAIN_GROUND * np.ptp(self._grey) or 2 * is_clear.sum() < is_inside.sum()
+        return Curve(z, edges.tangent).select(is_inside if is_kept else is_clear)
 
     def _why_empty(self, zoom: float) -> str:
         if any(self._outlines.values()):
-            return f"{self.name} has no outline left at {zoom:.2g} times its size: give a larger scale, or a smaller tolerance"
+            return f"{self.name} vanishes at {zoom:.2g} times its size: give a larger scale, or a smaller tolerance"
         if self.drawing:
             return f"{self.name} has no thin lines, so it is not a drawing: give it as a picture"
         where = " where its mask is white" if self._mask is not None else ""
@@ -175,7 +180,7 @@ def _strength_and_blur(grey: Floats, zoom: float, edges: Complexes) -> tuple[flo
         part.astype(np.intp).clip(0, size - 1)
         for part, size in zip((places.imag, places.real), image.shape, strict=True)
     )
-    fine, coarse = (sum(part[at] ** 2 for part in np.gradient(blur(image, sigma))) for sigma in (1, 2))
+    fine, coarse = (np.hypot(*np.gradient(blur(image, sigma)))[at] ** 2 for sigma in (1, 2))
     ratio = min(float(np.quantile(coarse / (fine + 1e-30), constants.SOFT_QUANTILE)), 0.99)
     variance = (4 * ratio - 1) / (1 - ratio) - 1 / 3  # a central difference adds a third
     return math.sqrt(np.median(fine)), math.sqrt(max(variance, 0)) / zoom

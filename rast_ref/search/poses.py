@@ -5,7 +5,7 @@ boxes that are left cluster about the local maxima of the score, and non-maximum
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -16,17 +16,17 @@ from rast_ref.options import limit, require_share, require_whole
 from rast_ref.points import Complexes, Floats, Integers, Points, as_complex
 from rast_ref.qualities import Bounded
 from rast_ref.search.api import checked_angle_tolerance
+from rast_ref.search.fast import strategy
 from rast_ref.search.fast.lattice import Cells, Lattice, Level
 from rast_ref.search.fast.unlisted import UnlistedProblem
-from rast_ref.search.fast.windows import finest_boxes
+from rast_ref.search.fast.windows import finest_boxes, sifted
 from rast_ref.search.incumbent import Incumbent, Limits
 from rast_ref.search.problem import SUM_ROUNDING
 from rast_ref.search.ragged import opens_run
 
 MEMORY = 2**30  # bytes that the tables and the boxes may take
 MOST_BOXES = 1_000_000  # of the finest size; a threshold that leaves more does not tell poses apart
-BLOCK = 4  # boxes along each side
-SCATTERED, FEW_BOXES = 8, 2000  # boxes for each block, and in all, below which they do not cluster or do not matter
+MANY_CANDIDATES = 2000  # boxes: a caller examines fewer in less time than another level's tables take
 SCORED = 8  # boxes of each batch whose centres are scored, for the best score so far
 PLATEAU = 0.93  # boxes with this share of the best merit may differ from it only by chance
 
@@ -102,10 +102,13 @@ def distinct_poses(
     require_share("share_of_best", share_of_best)
     require_whole("most", most, 1)
     incumbent = _start(reference, scene, family, tolerance, min_score, angle_tolerance, undirected, max_tests, stop)
+    if (lattice := _lattice(incumbent, resolution)) is None:
+        return Poses([], float(min_score), True, 0)
     threshold, kept = float(min_score), list[Cells]()
-    for level, cells in _small_boxes(incumbent, resolution, may_rise=share_of_best > 0):
+    expected = share_of_best * strategy.EXPECTED_SHARE * lattice.problem.full_score
+    for level, cells in finest_boxes(lattice, incumbent, -np.inf if share_of_best else None, expected):
         if share_of_best * cells.bound.max() > threshold:
-            best = _scores(level.lattice.problem, level.parameters(level.best(cells, SCORED))).max()
+            best = _scores(lattice.problem, level.parameters(level.best(cells, SCORED))).max()
             threshold = max(threshold, share_of_best * float(best))
             incumbent.threshold = threshold * (1 - SUM_ROUNDING)
         kept = [each.select(each.bound > incumbent.threshold) for each in [*kept, cells]]
@@ -146,15 +149,12 @@ def candidate_poses(
     The other arguments are those of `distinct_poses`.
     """
     incumbent = _start(reference, scene, family, tolerance, min_score, angle_tolerance, undirected, max_tests, stop)
-    for level, cells in _small_boxes(incumbent, resolution, may_rise=False):
-        blocks = level.blocks(cells, BLOCK)
-        if len(blocks) > SCATTERED * (blocks.max() + 1) or len(blocks) < FEW_BOXES:
-            examine(level.parameters(level.best_of_each(cells, blocks)))
-            continue
-        # Boxes that do not cluster have mostly passed by chance, and one more split discards them cheaply.
-        finer, halves = level.below, Cells.join(list(level.children(cells, incumbent.threshold)))
+    lattice = _lattice(incumbent, resolution)
+    for level, cells in finest_boxes(lattice, incumbent) if lattice else []:
+        finer, halves = sifted(level, cells, incumbent, splits=len(cells.bound) > MANY_CANDIDATES)
         if len(halves.bound):
-            examine(finer.parameters(finer.best_of_each(halves, finer.blocks(halves, 2 * BLOCK))))
+            blocks = finer.blocks(halves, strategy.BLOCK << -finer.number)
+            examine(finer.parameters(finer.best_of_each(halves, blocks)))
     return incumbent.abandoned_bound <= incumbent.threshold
 
 
@@ -189,11 +189,10 @@ def _start(
     return Incumbent(problem, Limits(least, 0, 0, math.inf, most_tests, math.inf, MEMORY, stop))
 
 
-def _small_boxes(incumbent: Incumbent, resolution: float | None, may_rise: bool) -> Iterator[tuple[Level, Cells]]:
+def _lattice(incumbent: Incumbent, resolution: float | None) -> Lattice | None:
     problem = cast(UnlistedProblem, incumbent.problem)
     side = problem.quality.reach if resolution is None else limit("resolution", resolution, zero=False)
-    if len(problem.reference) and len(problem.scene):
-        yield from finest_boxes(Lattice(problem, side, MEMORY), incumbent, may_rise)
+    return Lattice(problem, side, MEMORY) if len(problem.reference) and len(problem.scene) else None
 
 
 def _suppress(level: Level, cells: Cells, separation: float, most: int) -> tuple[Integers, Floats, bool]:
@@ -209,7 +208,7 @@ def _suppress(level: Level, cells: Cells, separation: float, most: int) -> tuple
     x, is_left = places[by_x, 0].real, np.ones(len(places), bool)
 
     def near(box: int, among: Integers) -> Integers:
-        return among[np.abs(places[among] - places[box]).max(axis=1) <= separation]
+        return among.compress(np.abs(places[among] - places[box]).max(axis=1) <= separation)
 
     kept, bounds = list[int](), list[float]()
     for best in np.argsort(-merit, kind="stable").tolist():

@@ -143,6 +143,7 @@ def test_a_stopped_search_keeps_a_valid_bound(max_tests):
     found = match(reference, scene, RST(scale=1), Bounded(0.5), max_tests=max_tests)
     assert found.status == "stopped"
     assert found.upper_bound >= 36
+    assert found.score == score(reference, scene, found.matrix, Bounded(0.5)) > 0
 
 
 @pytest.mark.parametrize(("far", "megabytes"), [(0, 24), (1e5, 64), (1e9, 64)])

@@ -15,7 +15,7 @@ from rast_ref.search.fast.lattice import Cells, Lattice, Level
 from rast_ref.search.fast.loop import descend
 from rast_ref.search.fast.space import Space
 from rast_ref.search.fast.unlisted import UnlistedProblem
-from rast_ref.search.fast.windows import BYTES_PER_BOX, Waiting, finest_boxes
+from rast_ref.search.fast.windows import BYTES_PER_BOX, Waiting, aspirations, finest_boxes, sifted
 from rast_ref.search.incumbent import Incumbent
 
 
@@ -23,25 +23,44 @@ def search_dense(problem: UnlistedProblem, incumbent: Incumbent) -> None:
     """Leave the best transformation in `incumbent`. Matchlists wait as long as they can, for a better incumbent."""
     memory = incumbent.limits.memory
     lattice = Lattice(problem, strategy.FINEST_STEP * float(np.median(problem.reach)), memory)
-    waiting, level = Waiting(), None
-    for level, cells in finest_boxes(lattice, incumbent, may_rise=True):
-        for space, boxes in _with_matchlists(level, level.best(cells, strategy.BEAM_BOXES), incumbent):
-            beam_search(space, boxes, incumbent)
-        waiting.add(cells)
-        if len(waiting) * BYTES_PER_BOX > memory / 16:
+    for aim in aspirations(incumbent):
+        waiting, level = Waiting(), None
+        for level, cells in finest_boxes(lattice, incumbent, aim):
+            for space, boxes in _with_matchlists(level, level.best(cells, strategy.BEAM_BOXES), incumbent):
+                beam_search(space, boxes, incumbent)
+            waiting.add(cells)
+            if len(waiting) * BYTES_PER_BOX > memory / 16:
+                _decide(level, waiting, incumbent)
+        if level is not None and (incumbent.threshold >= aim or incumbent.is_stopped):  # or the next pass has them
             _decide(level, waiting, incumbent)
-    if level is not None:
-        _decide(level, waiting, incumbent)
+    if incumbent.is_stopped and (lattice.space.shift_low <= lattice.space.shift_high).all():
+        _offer_a_guess(lattice, incumbent)
+
+
+def _offer_a_guess(lattice: Lattice, incumbent: Incumbent) -> None:
+    """A limit may come before any pass has met its aim. So follow one beam down, with no threshold."""
+    level = Level(lattice, lattice.depth)
+    shape, x, y = np.indices((level.shapes, level.columns, level.rows)).reshape(3, -1)
+    cells = Cells(shape, x, y, np.full(len(x), np.inf))
+    while level.number and len(cells.bound):
+        best = cells.select(cells.bound.argsort(kind="stable")[-strategy.FIRST_BEAM :])
+        level, cells = level.below, Cells.join(list(level.children(best, 0)))
+    for parameters in level.parameters(level.best(cells, strategy.BEAM_BOXES)):
+        incumbent.offer(parameters)
 
 
 def _decide(level: Level, waiting: Waiting, incumbent: Incumbent) -> None:
     """Decide the waiting boxes, the most promising first."""
     at_once = strategy.long_list(incumbent) // (3 * len(level.lattice.reference)) + 1
-    while cells := waiting.take(at_once, incumbent.threshold):
-        for space, boxes in _with_matchlists(level, cells, incumbent):
-            if incumbent.must_stop():
-                return incumbent.abandon(max(cells.bound.max(), waiting.bound))
-            descend(space, [boxes], incumbent)
+    while cells := waiting.take(strategy.SIFTED_BATCHES * at_once, incumbent.threshold):
+        finer, halves = sifted(level, cells, incumbent, splits=2)
+        batch = Waiting()
+        batch.add(halves)
+        while some := batch.take(at_once, incumbent.threshold):
+            for space, boxes in _with_matchlists(finer, some, incumbent):
+                if incumbent.must_stop():
+                    return incumbent.abandon(max(cells.bound.max(), waiting.bound))
+                descend(space, [boxes], incumbent)
 
 
 def _with_matchlists(level: Level, cells: Cells, incumbent: Incumbent) -> Iterator[tuple[Space, Boxes]]:

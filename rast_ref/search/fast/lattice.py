@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 from rast_ref.points import Complexes, Floats, Integers, as_complex
 from rast_ref.search.fast import strategy
 from rast_ref.search.fast.boxes import Boxes
-from rast_ref.search.fast.occupancy import EXTRA_WIDTHS, PHASES, SECTORS, Bits, Occupancy, sector_bits
+from rast_ref.search.fast.occupancy import EXTRA_WIDTHS, PHASES, Bits, Occupancy, sector_bits
 from rast_ref.search.fast.space import Space
 from rast_ref.search.fast.unlisted import UnlistedProblem
 from rast_ref.search.ragged import opens_run
@@ -30,7 +30,7 @@ from rast_ref.search.ragged import opens_run
 Bounds = NDArray[Any]  # small integers when every weight is 1
 
 COARSER = 0.7  # each level may take this share of the memory of the one below, as its boxes meet fewer cells
-BYTES_PER_CELL = 2 * PHASES * len(EXTRA_WIDTHS)
+LAYERS = PHASES * len(EXTRA_WIDTHS)
 
 
 class Cells(NamedTuple):
@@ -72,6 +72,8 @@ class Lattice:
         self.least = complex(x[outermost[0]], y[outermost[2]])  # the same corner, in the caller's coordinates
         self.extent = np.array([x[outermost[1]] - self.least.real, y[outermost[3]] - self.least.imag])
         self.reach = problem.reach + space.rounding  # (points,)
+        is_crowded = len(x) * problem.quality.reach**2 > strategy.CROWDED * self.extent.prod()
+        self.sectors = 32 if is_crowded and problem.angle_tolerance is not None and not problem.undirected else 16
         self.resolution = max(resolution, space.rounding)
 
         moves = space.enclose(space.shape_centre[:, None], space.shape_half, self.reference).moves[:, 0]
@@ -87,7 +89,8 @@ class Lattice:
         narrowest = int(4 * _upper_quantile(self.reach) / step + 3.5)  # cells that cover a step and two reaches
         key = (step, narrowest, margin, problem.angle_tolerance is None, problem.period)
         if key not in problem.tables:
-            room = self.memory / 4 / BYTES_PER_CELL * (1 - COARSER) * COARSER ** math.log2(step / self.resolution)
+            share = (1 - COARSER) * COARSER ** abs(math.log2(step / self.resolution))
+            room = share * self.memory / 4 / (LAYERS * self.sectors / 8)
             useful = max(strategy.CELLS_PER_POINT * len(problem.scene), strategy.FEWEST_CELLS)
             most = max(min(room, useful), 200)
             problem.tables[key] = Occupancy(*self._scene, step, narrowest, margin, int(most))
@@ -97,14 +100,15 @@ class Lattice:
     @cached_property
     def _scene(self) -> tuple[Complexes, Bits | None]:
         angles = self.problem.scene_angles
-        bits = None if angles is None else sector_bits(angles, angles, self.problem.period)
+        bits = None if angles is None else sector_bits(angles, angles, self.problem.period, self.sectors)
         return as_complex(self.problem.scene.xy) - self.least, bits
 
     def total(self, hits: NDArray[np.bool_]) -> Bounds:
         """Add up the weights of the points that are marked in each column of (points, ...) marks."""
         weights = self.problem.reference.weights
         if weights is None:
-            return np.add.reduce(hits.view(np.uint8), axis=0, dtype=np.min_scalar_type(len(hits)))
+            counts: Bounds = np.add.reduce(hits.view(np.uint8), axis=0, dtype=np.min_scalar_type(len(hits)))
+            return counts
         return np.tensordot(weights, hits, 1)
 
 
@@ -230,7 +234,7 @@ class Level:
     def children(self, parents: Cells, threshold: float) -> Iterator[Cells]:
         """Halve the boxes along each side that needs it. Give the boxes of the level below that beat the threshold."""
         below, points = self.below, len(self.lattice.reference)
-        parents = parents.select(parents.shape.argsort())
+        parents = parents.select(np.lexsort((parents.y, parents.shape)))  # neighbours share cache lines
         shapes, starts, column = np.unique(parents.shape, return_index=True, return_inverse=True)
         cuts = below.ways // self.ways
         offsets = np.indices(cuts).reshape(len(cuts), math.prod(cuts)).T @ below._strides
@@ -262,12 +266,12 @@ class Level:
         """
         occupancy, (layer, place, bits, sure) = self.occupancy, self.probes(shapes)
         size, count = occupancy.size, self.rows * occupancy.pitch
-        kinds, kind = np.unique(layer << SECTORS | bits, return_inverse=True)
+        kinds, kind = np.unique(layer << 32 | bits, return_inverse=True)
         if len(kinds) * size > self.lattice.memory / 8 and len(shapes) > 1:
             return np.concatenate([self.all_translations(some) for some in np.array_split(shapes, 2)])
         marks = np.zeros(len(kinds) * size + 2 * count, bool)
         for image, each in zip(marks[count:-count].reshape(-1, size), kinds.tolist(), strict=True):
-            np.not_equal(occupancy.layers[each >> SECTORS] & each % (1 << SECTORS), 0, out=image)
+            np.not_equal(occupancy.layers[each >> 32] & each % 2**32, 0, out=image)
         starts = count + kind.reshape(layer.shape) * size + place.clip(-count, size)
 
         bounds = np.empty((len(shapes), count), sure.dtype)
@@ -287,18 +291,21 @@ class Level:
         if (arcs := self.lattice.problem.arcs(centres, half)) is None:
             return np.ones((1, 1), np.uint8)
         middle, turn = arcs
-        return sector_bits(middle - turn, middle + turn, self.lattice.problem.period)
+        return sector_bits(middle - turn, middle + turn, self.lattice.problem.period, self.lattice.sectors)
 
     @cached_property
     def _strides(self) -> Integers:
-        return np.cumprod(self.ways) // self.ways
+        strides: Integers = np.cumprod(self.ways) // self.ways
+        return strides
 
     def _shape_indices(self, shapes: Integers) -> Integers:
-        return shapes // self._strides[:, None] % self.ways[:, None]
+        indices: Integers = shapes // self._strides[:, None] % self.ways[:, None]
+        return indices
 
     def _shape_centres(self, shapes: Integers) -> Floats:
         low = self.space.shape_centre - self.space.shape_half
-        return low[:, None] + (2 * self._shape_indices(shapes) + 1) * self.shape_half[:, None]
+        centres: Floats = low[:, None] + (2 * self._shape_indices(shapes) + 1) * self.shape_half[:, None]
+        return centres
 
 
 def _upper_quantile(values: Floats) -> Floats:

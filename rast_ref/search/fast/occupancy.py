@@ -11,6 +11,7 @@ onto itself, as a hash table.
 """
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,21 +19,26 @@ from numpy.typing import NDArray
 
 from rast_ref.points import Complexes, Floats, Integers
 
-SECTORS = 16
 EXTRA_WIDTHS = np.array([0, 1, 2, 4, 8])  # cells, beyond the narrowest window
 PHASES = 4
 
 Bits = NDArray[np.unsignedinteger[Any]]
 
-_ARCS = (1 << np.arange(SECTORS + 1)) - 1 << np.arange(SECTORS)[:, None]
-ARCS = (_ARCS | _ARCS >> SECTORS).astype(np.uint16)  # [first sector, number of sectors], wrapped round the circle
+
+def sector_bits(low: Floats, high: Floats, period: float, sectors: int) -> Bits:
+    """Cut the period (2 pi, or pi if undirected) into 16 or 32 sectors, and give the bits of all that meet each arc."""
+    first, last = (np.floor(end * (sectors / period)).astype(np.intp) for end in (low, high))
+    count = np.minimum(last - first + 1, sectors)
+    bits: Bits = _runs(sectors).take((first & (sectors - 1)) * (sectors + 1) + count)
+    return bits
 
 
-def sector_bits(low: Floats, high: Floats, period: float) -> Bits:
-    """Give the bits of all sectors that meet each arc of directions. `period` is 2 pi, or pi if undirected."""
-    first, last = (np.floor(end * (SECTORS / period)).astype(np.intp) for end in (low, high))
-    count = np.minimum(last - first + 1, SECTORS)
-    return ARCS.take((first & (SECTORS - 1)) * (SECTORS + 1) + count)
+@cache
+def _runs(sectors: int) -> Bits:
+    """[first, count] That many bits from the first on, wrapped round the circle."""
+    runs = (1 << np.arange(sectors + 1)) - 1 << np.arange(sectors)[:, None]
+    wrapped: Bits = (runs | runs >> sectors).astype(f"uint{sectors}")
+    return wrapped
 
 
 class Occupancy:
@@ -61,7 +67,7 @@ class Occupancy:
         else:
             self._lead, self.size = overhang * (self.pitch + 1), self.pitch * (rows + 2)
 
-        self._windows = np.empty((len(self.widths), 2, 2, self.size), np.uint8 if bits is None else np.uint16)
+        self._windows = np.empty((len(self.widths), 2, 2, self.size), np.uint8 if bits is None else bits.dtype)
         self._windows[0] = _widened(self._cells(x, y, bits), 1, narrowest, self.pitch)
         self.layers = self._windows[0].reshape(PHASES, self.size)
 
@@ -94,7 +100,8 @@ class Occupancy:
 
 
 def _phase(x: Integers, y: Integers) -> Integers:
-    return (y & 1) * 2 + (x & 1)
+    phase: Integers = (y & 1) * 2 + (x & 1)
+    return phase
 
 
 def _widened(windows: Bits, width: int, goal: int, pitch: int) -> Bits:

@@ -82,12 +82,18 @@ LOOKUPS_AT_ONCE = 30_000  # to stay in the cache
 PROBES_AT_ONCE = 40_000  # points times shapes, likewise
 MARKS_AT_ONCE = 500_000  # likewise
 FIRST_BEAM, WIDEST_BEAM, BEAM_GROWTH = 256, 30_000, 4  # boxes split at each level in a round, and its growth
-FEW_WINDOW_TESTS = 20_000_000  # the first level has about this many at least, which take a millisecond
-MOST_SLIDING_TESTS = 10**10  # and at most this many, so that a good incumbent does not come too late
+FEW_WINDOW_TESTS = 20_000_000  # the first level has at least this many, which take a millisecond
 SLAB_TESTS = 3 * 10**9  # between two looks at the limits
 SURVIVING_SHARE = 0.06  # if more of a level's boxes survive, bounding the next level whole is cheaper than splitting
 SAMPLED_SHAPES, SAMPLED_BOXES = 8, 400  # enough to estimate that share
-EXPECTED_SHARE = 0.7  # of the full score: the threshold assumed for it, before there is an incumbent
+ASPIRATION = 0.82  # each pass aims at this share of the score that the last one aimed at
+FEWEST_ASPIRED = 0.3  # of the full score: below this, a pass costs about as much as the whole search
+EXPECTED_SHARE = 0.8  # of the full score: a guess at the best score, for a search that makes one pass
+CROWDED = 0.08  # scene points for each square reach: with more, directions are worth twice the bits
+BLOCK = 4  # boxes along each side of a block of neighbours
+SCATTERED = 8  # with fewer boxes than this in a typical block, most have passed by chance
+SIFTED_BATCHES = 30  # batches of matchlists whose boxes are split further together
+FEW_BOXES = 200  # fewer are not worth another level's tables
 
 
 def most_pairs_to_list(reference: Points, scene: Points, cap: float) -> float:

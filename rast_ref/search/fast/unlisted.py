@@ -48,7 +48,8 @@ class UnlistedProblem(Problem):
 
     def with_pairs(self, i: Integers, j: Integers) -> Problem:
         """Give an ordinary problem that has only these candidates."""
-        return Problem(**{name: getattr(self, name) for name in Problem.__dataclass_fields__} | {"i": i, "j": j})
+        rules = (self.family, self.quality, self.count, self.angle_tolerance, self.undirected)
+        return Problem(self.reference, self.scene, i, j, *rules)
 
     def arcs(self, centres: Floats, half: Floats) -> tuple[Floats, Floats] | None:
         """Give the directions that partners may have under boxes of shapes: middle +- turn, each (points, boxes)."""

@@ -3,6 +3,10 @@
 It is a beam search that is repeated with ever wider beams. Each round takes the most promising boxes that wait at
 each level, and splits them. The first rounds are cheap, and find a good score to prune with. The last ones decide all
 that is left, so no box that beats the threshold is lost.
+
+In a crowded scene large boxes all look perfect, so a beam is no guide, and a low threshold prunes nothing. Hence an
+aspiration search: the first pass looks only for an excellent score, which is quick, and each further pass aims lower.
+The proof rests on the last pass alone, which pruned with no more than the incumbent's own threshold.
 """
 
 from collections.abc import Iterator
@@ -16,42 +20,80 @@ from rast_ref.search.incumbent import Incumbent
 BYTES_PER_BOX = 100  # a waiting box, with its copies while the best are chosen
 
 
-def finest_boxes(lattice: Lattice, incumbent: Incumbent, may_rise: bool) -> Iterator[tuple[Level, Cells]]:
-    """Give the boxes of level 0 whose bounds beat the incumbent's threshold, in batches, the best roughly first.
+def aspirations(incumbent: Incumbent) -> Iterator[float]:
+    """Give a threshold for each pass, from high to low, until the incumbent's own has caught up with the last one."""
+    full = aim = incumbent.problem.full_score
+    while True:
+        aim *= strategy.ASPIRATION
+        if aim <= strategy.FEWEST_ASPIRED * full or aim * strategy.ASPIRATION <= incumbent.threshold:
+            aim = -np.inf
+        yield aim
+        if incumbent.threshold >= aim or incumbent.is_stopped:
+            return
 
-    may_rise: whether the caller may raise the threshold between batches.
+
+def finest_boxes(
+    lattice: Lattice, incumbent: Incumbent, aim: float | None = None, expected: float = 0
+) -> Iterator[tuple[Level, Cells]]:
+    """Make one pass. Give the boxes of level 0 whose bounds beat the threshold, in batches, the best roughly first.
+
+    aim: a threshold to use until the incumbent's is higher. None says that the incumbent's will not rise.
+    expected: a guess at the final threshold, which only helps to choose the first level.
     """
     if (lattice.space.shift_low > lattice.space.shift_high).any():
         return
-    guess = strategy.EXPECTED_SHARE * lattice.problem.full_score if may_rise else 0
-    levels = [top := _first_level(lattice, max(incumbent.threshold, guess))]
+
+    def threshold() -> float:
+        return incumbent.threshold if aim is None else max(incumbent.threshold, aim)
+
+    def bound_of_the_rest() -> float:
+        return max(threshold(), roots.bound, *(each.bound for each in waiting))
+
+    levels = [_first_level(lattice, max(threshold(), expected))]
     while levels[-1].number:
         levels.append(levels[-1].below)
-    room, fan_out = int(lattice.memory / 8 / BYTES_PER_BOX), 4 << np.count_nonzero(lattice.displacement)
+    room, fan_out = int(lattice.memory / 8 / BYTES_PER_BOX), 4 << int(np.count_nonzero(lattice.displacement))
     widest, narrow = (min(room // fan_out // parts + 1, strategy.WIDEST_BEAM) for parts in (2, len(levels)))
-    beam = min(strategy.FIRST_BEAM, widest) if may_rise else widest
-    roots, waiting = Roots(top, incumbent), [Waiting() for _ in levels]
+    beam = widest if aim is None else min(strategy.FIRST_BEAM, widest)
+    roots, waiting = Roots(levels[0], incumbent), [Waiting() for _ in levels]
 
-    while roots.bound > incumbent.threshold or any(waiting):
+    while roots.bound > threshold() or any(waiting):
         if len(waiting[0]) < beam:
-            waiting[0].add(roots.take(beam, room // 4 + 1))
+            waiting[0].add(roots.take(beam, room // 4 + 1, threshold()))
         for level, here, below in zip(levels, waiting, waiting[1:], strict=False):
             # With no room left the search goes depth first, which adds at most one narrow beam's children a level.
             width = beam if sum(map(len, waiting)) < room else min(beam, narrow) * (len(below) < narrow)
-            if width and (parents := here.take(width, incumbent.threshold)):
-                for children in level.children(parents, incumbent.threshold):
+            if width and (parents := here.take(width, threshold())):
+                for children in _counted(level, parents, threshold(), incumbent):
                     below.add(children)
                     if incumbent.must_stop():
-                        return incumbent.abandon(max(parents.bound.max(), *(each.bound for each in [roots, *waiting])))
-                count = len(parents.bound) * 4 * level.below.shapes // level.shapes
-                incumbent.count(count, count * len(lattice.reference))
-        if finest := waiting[-1].take(4 * widest, incumbent.threshold):
+                        return incumbent.abandon(max(parents.bound.max(), bound_of_the_rest()))
+        if finest := waiting[-1].take(4 * widest, threshold()):
             finest = levels[-1].within_limits(finest)
         if finest and len(finest.bound):
             yield levels[-1], finest
         if incumbent.must_stop():
-            return incumbent.abandon(max(each.bound for each in [roots, *waiting]))
+            return incumbent.abandon(bound_of_the_rest())
         beam = min(beam * strategy.BEAM_GROWTH, widest)
+
+
+def sifted(level: Level, cells: Cells, incumbent: Incumbent, splits: int) -> tuple[Level, Cells]:
+    """Split boxes up to `splits` times more while they are many and scattered, as in a crowded scene.
+
+    The boxes about a true match cluster, and only multiply when they are split. Scattered ones mostly vanish.
+    """
+    for _ in range(splits):
+        count = len(cells.bound)
+        if count < strategy.FEW_BOXES or count > strategy.SCATTERED * (level.blocks(cells, strategy.BLOCK).max() + 1):
+            break
+        level, cells = level.below, Cells.join(list(_counted(level, cells, incumbent.threshold, incumbent)))
+    return level, cells
+
+
+def _counted(level: Level, parents: Cells, threshold: float, incumbent: Incumbent) -> Iterator[Cells]:
+    boxes = len(parents.bound) * 4 * level.below.shapes // level.shapes
+    incumbent.count(boxes, boxes * len(level.lattice.reference))
+    return level.children(parents, threshold)
 
 
 def _first_level(lattice: Lattice, threshold: float) -> Level:
@@ -61,8 +103,6 @@ def _first_level(lattice: Lattice, threshold: float) -> Level:
         finer = Level(lattice, level.number - 1)
         tests = finer.shapes * finer.columns * finer.rows * len(lattice.reference)
         if tests > strategy.FEW_WINDOW_TESTS:
-            if tests > strategy.MOST_SLIDING_TESTS:
-                break
             shapes = rng.integers(level.shapes, size=strategy.SAMPLED_SHAPES)
             sample = rng.integers([[len(shapes)], [level.columns], [level.rows]], size=(3, strategy.SAMPLED_BOXES))
             if (level.bounds(level.probes(shapes), *sample) > threshold).mean() < strategy.SURVIVING_SHARE:
@@ -118,9 +158,9 @@ class Roots:
         """No box that is left scores more."""
         return self.level.lattice.problem.full_score if self.end < self.level.shapes else self.best or -np.inf
 
-    def take(self, about: int, most: int) -> Cells | None:
+    def take(self, about: int, most: int, threshold: float) -> Cells | None:
         """Remove about as many of the slab's best boxes as are asked for, and at most `most`."""
-        threshold = max(self.incumbent.threshold, 0)
+        threshold = max(threshold, 0)
         if self.best <= threshold:
             self._next_slab()
         flat = self.bounds.ravel()
