@@ -151,7 +151,7 @@ def _rivals(explorations: Sequence[Exploration], best: Estimate, several: bool) 
 
     def is_rival(exploration: Exploration, pose: Pose) -> bool:
         same_hand = exploration is explorations[0]
-        if same_hand and (best.pose.is_like(pose) or rivals.is_blend(pose, best.pose)):
+        if same_hand and (best.pose.is_like(pose) or exploration.is_blend(pose)):
             return False
         is_real = (
             pose.evidence > min(c.SIGNIFICANT, best.pose.evidence - c.SURE / 2)

@@ -72,6 +72,8 @@ RADIUS_GAP = 1.5  # between those, a jump in the sorted distances by this factor
 RADIUS_MARGIN = 1.25  # beyond the last inlier, so that the final fit does not push it out
 DISTINCT_NOISE = 3  # a ratio between two noise levels that luck and long tails do not produce
 BLENDED_SHARE = 0.3  # the tighter of two blended motions holds at least this share of the pairs
+TIGHTER = 2.5  # a part of the pairs that fits this many times as closely is a motion; splitting noise gains 1.3
+FEWEST_TO_SPLIT = 30  # pairs; two similarities could fit fewer by following a deformation
 HIGHEST_DEGREE = 4  # of a deformation; it holds a lens's distortion, and cannot follow a step between two motions
 PAIRS_PER_TERM = 3  # of that polynomial, so that it cannot follow chance pairs
 LIKELY_DEFORMATION = 0.1  # of the pairs' spread: the prior size of each further parameter's effect
@@ -118,6 +120,7 @@ SYMMETRY_ANCHORS = 2  # points whose neighbours suggest shifts, in case one lack
 
 # Hypotheses
 
+PROMISING = -10.0  # evidence; a pose with more is refined again in the richest family, and chance seldom has it
 VERIFIED = 5  # from each round; the right one is nearly always among the first
 SLACK = 0.15  # how far a similarity through a few points may be off, in radians and as a share of the scale
 RETRY_EFFORT = 0.1  # for a representation that is tried only because a likelier one failed
@@ -193,6 +196,7 @@ NEAR_THE_BEST = 0.85  # of the best score; a pose with less is no rival, and lis
 CURVE_RESOLUTION = 0.5  # tolerances; coarser boxes rank the poses along a corridor wrongly
 MOST_CURVE_POSES = 12  # listed in each band of scales
 CURVE_TESTS = 2_000_000_000  # the work of that search: about a second
+FREE_SCALE_COST = 4  # a test takes this many times as long when the scale is searched too
 MOST_FILLED = 3000  # points; a larger set is a dense map, which has no gaps to fill and would take long to orient
 
 # Chance for curves. These were set on related and unrelated laser scans, rooms and outlines.

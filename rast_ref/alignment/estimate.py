@@ -47,7 +47,7 @@ class Estimate:
     @property
     def least_agreement(self) -> float:
         """The share of the overlap that must agree. Smooth curves often follow each other half way by chance."""
-        if self.pose.trials.normals is None:
+        if not self.pose.is_along_curves:
             return self.representation.least_agreement
         if self.pose.evidence >= c.CLEAR:
             return c.LEAST_CURVE_SHARE
@@ -99,6 +99,8 @@ def estimate(representation: Representation, pose: Pose, families: Families) -> 
     pixels = PixelFit.of(representation.pyramids, representation, warp)
     if not pixels.can_judge:
         return found
+    if pose.is_along_curves and pose.evidence >= c.CLEAR and pixels.agreement < c.NEARLY_ALL <= found.agreement:
+        return found  # a drawing has the outline of its object, and not its pixels
     if found.misfit > pixels.windows.pixel_size:  # windows that follow the matrix miss their places
         return replace(found, agreement=max(found.agreement, pixels.agreement), pixels=pixels)
     if refined := refined_on_pixels(representation.pyramids, pixels, families):
@@ -128,10 +130,10 @@ def _in_simplest_family(pose: Pose, families: Families) -> Pose:
 
 def _fit_to_all_pairs(representation: Representation, pose: Pose) -> tuple[Warp, Integers, Correspondences]:
     """Pair all rows and fit them by plain least squares, in turn, until the pairs stay the same."""
-    pairing, warp = representation.pairing, pose.warp
+    pairing, warp = pose.verifier.pairing, pose.warp
     radius = pose.verifier.tolerance or pairing.pairing_radius(pose.radius, warp)
     pairs = pairing.pairs(warp, radius)
-    if pose.trials.normals is not None or len(pairs) < 2:  # points along curves have no exact partners to fit to
+    if pose.is_along_curves or len(pairs) < 2:  # points along curves have no exact partners to fit to
         return warp, _within_tolerance(pose, warp, pairs), pose.correspondences
     for left in reversed(range(c.MANY_ROUNDS if len(pairs) < c.MOST_MAPPED else 1)):
         weights = (1 if representation.weights is None else representation.weights[pairs[:, 0]]) / pairing.factors(

@@ -40,6 +40,7 @@ class Exploration:
         self.copies: list[Pose] = []  # those of the poses that a symmetry of the points explains
         self.share_to_beat = 0.0
         self.curve_search = CurveSearch()
+        self.blends: list[Pose] = []  # those that take in two motions
         self._certificates: dict[Estimate, Certificate] = {}
         self._estimates: dict[Pose, Estimate] = {}
 
@@ -53,7 +54,7 @@ class Exploration:
 
     @property
     def has_curves(self) -> bool:
-        return isinstance(self.pairing, CurvePairing)
+        return not self.pairing.has_exact_partners
 
     @cached_property
     def tolerances(self) -> tuple[float, ...]:
@@ -72,7 +73,7 @@ class Exploration:
     @property
     def best(self) -> Pose | None:
         """The pose with the most evidence that is no blend. If stated ranges hold some poses back, others go first."""
-        poses = [pose for pose in self.poses if not any(rivals.is_blend(pose, other) for other in self.poses)]
+        poses = [pose for pose in self.poses if not self.is_blend(pose)]
         return max(
             poses, key=lambda pose: (pose.is_significant and not self._is_held_back(pose), pose.strength), default=None
         )
@@ -86,6 +87,9 @@ class Exploration:
         """Is a pose so far beyond chance that costlier hypotheses are not worth trying?"""
         return any(pose.evidence >= c.SURE for pose in self.poses)
 
+    def is_blend(self, pose: Pose) -> bool:
+        return pose in self.blends or any(rivals.is_blend(pose, other) for other in self.poses)
+
     def rounds(self, exhaustive: bool) -> Iterator[None]:
         """Verify ever costlier hypotheses, pausing after each round. If `exhaustive`, RAST has the last word."""
         limits = Limits.of(self.families.families[0], defaults.scale_range(self.pairing, self.representation.margin))
@@ -93,7 +97,7 @@ class Exploration:
         query = Query(self.representation, limits, self.families.may_stretch, effort, self.clock, self.share_to_beat)
         for propose in self._proposers(exhaustive):
             for hypotheses in propose(query):
-                self.verify(hypotheses)
+                self._retry_in_richest_family(self.verify(hypotheses))
                 yield
 
     def verify(self, hypotheses: Iterable[Hypothesis]) -> list[Pose]:
@@ -111,8 +115,9 @@ class Exploration:
         for _ in range(c.MANY_ROUNDS):
             if (pose := self.best) is None or self.clock():
                 return
-            if tighter := self.verifier.tighter(pose):
+            if (tighter := pose.verifier.unblended(pose)) and tighter.evidence >= c.CLEAR:
                 self.poses.append(tighter)
+                self.blends.append(pose)
             self.try_copies_of(pose)
             if self.best is pose:
                 return
@@ -120,7 +125,11 @@ class Exploration:
     def try_copies_of(self, pose: Pose) -> None:
         """Verify the copies that symmetries make of a pose, which may be of the other handedness."""
         if self.representation.has_symmetries:
-            copies = self.verify(symmetric_copies(self.pairing, pose.pairs, pose.verifier.pairing is not self.pairing))
+            copies = self.verify(
+                symmetric_copies(
+                    self.pairing, pose.pairs, pose.verifier.pairing.points[0] is not self.pairing.points[0]
+                )
+            )
             self.copies += [copy for copy in copies if rivals.repeats(pose, copy)]
 
     def estimate(self, pose: Pose) -> Estimate:
@@ -194,6 +203,20 @@ class Exploration:
             (self.rast, exhaustive),
         ]
         return [propose for propose, suits in suited if suits]
+
+    def _retry_in_richest_family(self, poses: list[Pose]) -> None:
+        """A few points in perspective are too few for a deformation, so a promising pose gets the family itself."""
+        pose = max(poses, key=lambda pose: pose.evidence, default=None)
+        if (
+            pose
+            and pose.evidence > c.PROMISING
+            and not self.is_sure
+            and not self.has_curves
+            and len(self.families.fitters) > 1
+        ):
+            verifier = Verifier(self.pairing, self.families.fitters[-1], self.verifier.tolerance)
+            if len(pose.pairs) > verifier.fewest and (richer := verifier.refine(pose.pairs)).evidence >= c.SURE:
+                self.poses.append(richer)
 
     def _is_held_back(self, pose: Pose) -> bool:
         """Does a range that cannot be widened keep a pose from its pairs?"""

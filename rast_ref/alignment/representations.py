@@ -120,7 +120,10 @@ def of_images(
         if reference.dominant_spots is None or scene.dominant_spots is None:
             yield partial(images.by_position, (reference.spots, scene.spots), "spots", effort=c.RETRY_EFFORT)
         yield partial(replace(images, described=reference.inverted).by_appearance, effort=c.RETRY_EFFORT)
-        edges = partial(images.by_position, (reference.edges, scene.edges), "edge points", effort=c.RETRY_EFFORT)
+        is_plain = min(len(each.xy) for each in features) < c.SPOTS  # features had little to go by
+        edges = partial(
+            images.by_position, (reference.edges, scene.edges), "edge points", effort=1 if is_plain else c.RETRY_EFFORT
+        )
         if min(len(reference.edges), len(scene.edges)) >= c.FEWEST_ON_CURVES:
             yield lambda mirrored: _along_curves(edges(mirrored), options)
 

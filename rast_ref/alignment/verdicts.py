@@ -107,7 +107,7 @@ def _nothing_significant(choice: Choice) -> Words:
         message = f"gave up: nothing better than chance had turned up when {cause}, so a match may still exist"
         return Words("gave_up", message, f"narrow the ranges, give a tolerance, or {remedy}")
     message = "not found: no pose matches better than chance"
-    if count >= 2 * c.FEWEST_PAIRS:
+    if count >= 2 * c.FEWEST_PAIRS or exploration.representation.pyramids:
         return Words("no_match", message, "check that the inputs overlap, and that the ranges hold the pose")
     if exploration.verifier.tolerance is None:
         return Words("no_match", f"not found: so few points ({count}) can match by chance; a tolerance would decide it")

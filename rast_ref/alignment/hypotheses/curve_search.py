@@ -36,7 +36,7 @@ class CurveSearch:
             other = pairing.other(tolerance * c.AVERAGED)
             poses = distinct_poses(
                 searched,
-                _without_gaps(other, tolerance) if len(other) <= c.MOST_FILLED else Points(as_xy(other.z)),
+                _without_gaps(other, tolerance, is_directed) if len(other) <= c.MOST_FILLED else Points(as_xy(other.z)),
                 dataclasses.replace(family, scale=band),
                 tolerance,
                 min_score=max(max(c.LEAST_CURVE_SHARE, query.share_to_beat) * len(searched), c.NEAR_THE_BEST * best),
@@ -45,7 +45,10 @@ class CurveSearch:
                 undirected=True,
                 resolution=c.CURVE_RESOLUTION * tolerance,
                 most=c.MOST_CURVE_POSES,
-                max_tests=int(c.CURVE_TESTS * query.effort / len(scales)) + 1,
+                max_tests=int(
+                    c.CURVE_TESTS * query.effort / len(scales) / (1 if band[0] == band[1] else c.FREE_SCALE_COST)
+                )
+                + 1,
                 stop=query.stop,
             )
             self.is_complete &= poses.is_complete
@@ -57,14 +60,15 @@ class CurveSearch:
         yield [pairs for score, pairs in sorted(found, key=lambda entry: -entry[0]) if len(pairs) >= c.FEWEST_PAIRS]
 
 
-def _without_gaps(points: PointSet, tolerance: float) -> Points:
-    """Give points with directions along the curves, close enough for the tolerance. One with no direction has all."""
-    longest = c.LONGEST_SEGMENT / c.CURVE_TOLERANCE
-    pieces = segments(points, np.arange(len(points)), tolerance / c.CURVE_TOLERANCE)
-    steps = tolerance * np.arange(-int(longest), int(longest) + 1)
-    piece, step = np.nonzero(np.abs(steps) <= pieces.half_length[:, None])
-    turns = np.linspace(0, np.pi, int(np.ceil(np.pi / 2 / c.CURVE_ANGLE)), endpoint=False)[1:]
-    blunt, turn = np.nonzero(~pieces.has_direction[:, None] & (turns > 0))
-    z = np.append(pieces.centre[piece] + pieces.tangent[piece] * steps[step], pieces.centre[blunt])
-    angles = np.append(np.angle(pieces.tangent[piece]), np.angle(pieces.tangent[blunt]) + turns[turn])
-    return Points(as_xy(z), angles=angles)
+def _without_gaps(points: PointSet, tolerance: float, directed: bool) -> Points:
+    """Give points along the curves that are close enough for the tolerance; if `directed`, only those with a direction."""
+    pieces, most = (
+        segments(points, np.arange(len(points)), tolerance / c.CURVE_TOLERANCE),
+        int(c.LONGEST_SEGMENT / c.CURVE_TOLERANCE),
+    )
+    offsets = tolerance * np.arange(-most, most + 1)
+    piece, offset = np.nonzero(
+        (np.abs(offsets) <= pieces.half_length[:, None]) & (pieces.has_direction | (not directed))[:, None]
+    )
+    z = pieces.centre[piece] + pieces.tangent[piece] * offsets[offset]
+    return Points(as_xy(z), angles=np.angle(pieces.tangent[piece]))

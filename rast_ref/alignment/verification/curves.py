@@ -68,6 +68,7 @@ class CurvePairing(Pairing):
 
     plain: Pairing  # of the same points
     likely_scale: float
+    has_exact_partners = False
     inlier_shares = c.CURVE_INLIER_SHARES
 
     @classmethod

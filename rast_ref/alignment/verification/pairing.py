@@ -77,6 +77,7 @@ class Pairing:
     undirected: bool = False
     in_pixels: bool = False
     known_scene: PointSet | None = None  # the scene's distinct points, if another pairing has found them
+    has_exact_partners: ClassVar[bool] = True  # a point's partner is the same point, not just one on the same curve
     inlier_shares: ClassVar[tuple[float, ...]] = c.INLIER_SHARES
 
     @cached_property
@@ -166,6 +167,7 @@ class Pairing:
         sparser = scale * self.reference.spacing / self.scene.spacing
         ways = [forward for forward in (True, False) if (sparser if forward else 1 / sparser) > 1 / c.FAR_SPARSER]
         ways = ways if self.fewest_points > c.SMALL_SAMPLE else [True, False]  # a few points' spacing may mislead
+        ways = ways[:1] if warp.deformation else ways  # whose inverse is only approximate
         tried = [self._trials(warp, reach, part, scale, forward) for forward in ways]
         return min(tried, key=lambda trials: len(trials.source) * trials.stands_for)
 

@@ -4,7 +4,7 @@ Refinement is expectation-maximisation: pair the points under the warp, estimate
 of being an inlier, and fit the warp again. It starts where the hypothesis is and spreads outwards.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -52,6 +52,10 @@ class Pose:
     def count(self) -> float:
         """How many points of the whole set are inliers."""
         return len(self.pairs) * self.trials.stands_for
+
+    @property
+    def is_along_curves(self) -> bool:
+        return not self.verifier.pairing.has_exact_partners
 
     @property
     def highest_sigma(self) -> float:
@@ -131,12 +135,12 @@ class Verifier:
     def refine(self, seeds: Integers) -> Pose:
         """Fit the family robustly to (k, 2) pairs of rows; then pair and refit over a growing part of the reference."""
         source, target = self.pairing.ends(seeds)
-        pairs = Correspondences(source, target, np.ones(len(seeds)), len(seeds))
+        pairs = Correspondences(source, target, np.ones(len(seeds)), len(seeds) * self.pairing.has_exact_partners)
         warp = Warp.of(self.fitter, pairs.fit(self.fitter, steps=c.MANY_ROUNDS))
         for _ in range(c.FEW_ROUNDS if len(seeds) >= c.FEWEST_PAIRS else 0):  # some seeds may be wrong
             distance = np.abs(warp(source) - target)
             weights = significance.bell(distance, max(np.median(distance), c.EXACT * self.pairing.spacing))
-            warp = Warp.of(self.fitter, pairs._replace(weights=weights).fit(self.fitter, warp.parameters, 1))
+            warp = fit_warp(self.fitter, pairs._replace(weights=weights), warp.parameters, 1, however_small=True)
         centre = complex(source.mean())
         radius = max(c.RADIUS_MARGIN * float(np.abs(source - centre).max()), self.pairing.reference.spacing)
         while c.GROWTH * radius < abs(centre - self.pairing.reference.centre) + self.pairing.reference.extent:
@@ -191,29 +195,44 @@ class Verifier:
             - (warp.deformation.log_cost if warp.deformation else 0),
         )
 
-    def tighter(self, pose: Pose) -> Pose | None:
-        """Look for a far tighter pose among a pose's own pairs, which are then a blend of two motions.
+    def unblended(self, pose: Pose) -> Pose | None:
+        """If a pose's pairs are a blend of two motions, give the pose of the tighter one, without the other's points.
 
-        This is least quantile of squares: each similarity through two of the pairs is rated by a low quantile of
-        its errors.
+        Least quantile of squares finds one motion: each similarity through two pairs is rated by a low quantile of its
+        errors. The pairs are then split between two similarities, as k-means would.
         """
-        if len(pose.pairs) * c.BLENDED_SHARE < 2 * self.fewest or pose.trials.normals is not None:
+        if len(pose.pairs) < c.FEWEST_TO_SPLIT or pose.is_along_curves:
             return None
-        rng = np.random.default_rng(0)
-        pairs = pose.pairs[rng.permutation(len(pose.pairs))[: c.SAMPLE]]
-        source, target = self.pairing.ends(pairs)
-        landed, two = (
-            Warp.of(self.fitter, pose.warp.parameters)(source),
-            rng.integers(len(pairs), size=(c.SMALL_SAMPLE, 2)),
+        rng, rigid = np.random.default_rng(0), replace(pose.warp, deformation=None)
+        source, target = self.pairing.ends(pose.pairs[rng.permutation(len(pose.pairs))[: c.SAMPLE]])
+        landed, two = rigid(source), rng.integers(len(source), size=(c.SMALL_SAMPLE, 2))
+
+        def errors(shift: Complexes, factor: Complexes) -> Floats:
+            return np.abs(shift[:, None] + factor[:, None] * landed - target)
+
+        tried = errors(*fit_similarities(landed[two], target[two], np.ones(two.shape)))
+        rank = int(c.BLENDED_SHARE * len(source))
+        best = tried[np.partition(tried, rank)[:, rank].argmin()]
+        is_first = best <= np.median(best)
+        for _ in range(c.FEW_ROUNDS):
+            shift, factor = fit_similarities(landed, target, np.array([is_first, ~is_first]) + c.EXACT)
+            first, second = errors(shift, factor)
+            is_first = first <= second
+        if is_first.sum() < rank:
+            return None
+        noise = max(
+            np.median(first[is_first]),
+            self._least_sigma(pose.trials, rigid.scale_at(source[0])),
+            c.EXACT * np.std(target),
         )
-        shift, factor = fit_similarities(landed[two], target[two], np.ones(two.shape))
-        errors = np.abs(shift[:, None] + factor[:, None] * landed - target)
-        rank = int(c.BLENDED_SHARE * len(pairs))
-        quantiles = np.partition(errors, rank)[:, rank]
-        own = np.partition(np.abs(pose.warp(source) - target), rank)[rank]
-        if not c.DISTINCT_NOISE * quantiles.min() < own > c.LEAST_RADIUS * c.EXACT * rms(target - target.mean()):
+        if np.median(np.abs(pose.warp(source) - target)) < c.TIGHTER * noise:
             return None
-        return self.refine(pairs[errors[quantiles.argmin()] <= quantiles.min()])
+        pairs = self.pairing.pairs(pose.warp, pose.radius)
+        source, target = self.pairing.ends(pairs)
+        landed = rigid(source)
+        is_first = np.less_equal(*errors(shift, factor))
+        rest = self.pairing.without(pairs[~is_first], c.EXACT * self.pairing.spacing, 1)
+        return Verifier(rest, self.fitter, self.tolerance).refine(pairs[is_first][:: 1 + len(pairs) // c.SAMPLE])
 
     def _least_sigma(self, trials: Trials, scale: float) -> float:
         """Rounded coordinates coincide by chance, so count no agreement finer than their step unless nearly all do."""

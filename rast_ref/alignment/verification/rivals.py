@@ -10,7 +10,7 @@ from rast_ref.alignment.verification.refinement import Pose
 
 def stands_out(pose: Pose, rival: Pose) -> bool:
     """Is a pose clearly better than a rival: by many more pairs, by closer ones, or by explaining both sets whole?"""
-    if pose.trials.normals is not None:  # curves have too few independent trials to estimate luck from
+    if pose.is_along_curves:  # curves have too few independent trials to estimate luck from
         return pose.evidence - rival.evidence > c.CURVE_MARGIN
     if rival.count < c.AS_MANY * pose.count:
         return True
@@ -46,16 +46,14 @@ def share_points(pose: Pose, other: Pose, scene_only: bool) -> bool:
     for points, own, others in list(sides)[scene_only:]:
         # Features of one part of an image are many, and each pose has its own few of them.
         is_image = isinstance(pairing, CandidatePairing) and pairing.grain
-        radius = (
-            c.SAME_OBJECT * np.std(own) if is_image or pose.trials.normals is not None else c.EXACT * points.spacing
-        )
+        radius = c.SAME_OBJECT * np.std(own) if is_image or pose.is_along_curves else c.EXACT * points.spacing
         shares.append(is_near(others, own, float(radius)).mean())
     return bool(max(shares) >= c.SHARED_POINTS)
 
 
 def is_blend(pose: Pose, tighter: Pose) -> bool:
     """Does a far tighter pose account for a good part of this one's pairs? This one then takes in a second motion."""
-    if not (len(pose.pairs) and tighter.evidence >= c.CLEAR and c.DISTINCT_NOISE * tighter.sigma < pose.sigma):
+    if not (len(pose.pairs) and tighter.evidence >= c.CLEAR and c.TIGHTER * tighter.sigma < pose.sigma):
         return False
     distance = pose.verifier.pairing.distances(tighter.warp, pose.pairs)
     return bool(np.mean(distance <= tighter.radius) >= c.BLENDED_SHARE)

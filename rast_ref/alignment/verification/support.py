@@ -15,7 +15,7 @@ def agreement(pose: Pose) -> float:
     """
     places = pose.trials.source
     is_inlier = np.pad(pose.is_inlier, (0, len(places) - len(pose.is_inlier)))
-    if pose.trials.normals is not None:  # a curve is not missing at random, so each sample speaks for its own part
+    if pose.is_along_curves:  # a curve is not missing at random, so each sample speaks for its own part
         return float(is_inlier.mean())
     count = np.clip(is_inlier.sum() / c.INLIERS_PER_SQUARE, 1, c.MOST_SQUARES)
     side = np.std(places) * np.sqrt(6 / count)  # points that fill a square have a variance of side^2 / 6

@@ -125,12 +125,14 @@ def fit_deformation(pairs: Correspondences, rigid: Warp, however_small: bool = F
     metric = pairs.metric
     centre = complex(pairs.source @ metric.share)
     radius = float(np.abs(pairs.source - centre)[pairs.weights >= pairs.weights.mean() / 2].max())
+    if not radius > 0:
+        return None
     residuals = metric(pairs.target - mapped(rigid.matrix, pairs.source))
     # Each monomial displaces along x and along y.
     monomials = _monomials((pairs.source - centre) / radius, terms[-1])
     design = (np.tile(monomials, 2)[:, None] * metric.shift_slopes).reshape(2 * terms[-1], -1)
     gram = design @ design.T
-    if not (radius > 0 and np.isfinite(gram).all()):
+    if not np.isfinite(gram).all():
         return None
     lower = np.linalg.cholesky(gram + np.eye(len(gram)) * c.RIDGE * np.trace(gram) / len(gram))
     explained = np.linalg.solve(lower, design @ residuals)  # by each column, beyond the columns before it
