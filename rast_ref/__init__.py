@@ -12,6 +12,7 @@ from rast_ref.search import Match, best_matches, match, match_many, score
 
 if TYPE_CHECKING:
     from rast_ref.alignment import align
+    from rast_ref.finding import find
 
 __all__ = [
     "RST",
@@ -24,6 +25,7 @@ __all__ = [
     "RastError",
     "align",
     "best_matches",
+    "find",
     "hookimpl",
     "match",
     "match_many",
@@ -32,7 +34,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Load `align`, and the image libraries behind it, on first use."""
-    if name == "align":
-        return importlib.import_module("rast_ref.alignment").align
+    """Load `align` and `find`, and the image libraries behind them, on first use."""
+    if package := {"align": "alignment", "find": "finding"}.get(name):
+        return getattr(importlib.import_module(f"rast_ref.{package}"), name)
     raise AttributeError(f"module 'rast_ref' has no attribute '{name}'")
