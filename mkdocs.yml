@@ -34,6 +34,7 @@ nav:
       - features.md
   - Reference:
       - api.md
+      - glossary.md
       - files.md
       - contracts.md
       - specification.md
