@@ -84,7 +84,10 @@ def main(folder):
     switches = {
         "multisection": (paper, patch.object(strategy, "CUTS", 1)),
         "beam search": (paper, patch.object(loop, "beam_search", lambda space, boxes, incumbent: [boxes])),
-        "refits": ([problems.affine(2, 600, 300, 3000, 500)], patch.object(strategy, "BEFORE_REFITS", np.inf)),
+        "refits": (
+            [problems.affine(seed, 600, 300, 3000, 500) for seed in range(6)],
+            patch.object(strategy, "BEFORE_REFITS", np.inf),
+        ),
         "centring": (
             paper,
             patch.object(space, "_robust_mean", lambda z: 0j),

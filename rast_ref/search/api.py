@@ -59,7 +59,7 @@ def match(
     angle_tolerance: radians. A pair counts only if its mapped direction is this near to its partner's.
     undirected: compare directions modulo pi, as for lines.
     method: "batched" is fast; "textbook" takes one box at a time.
-    accuracy: boxes that move no point further than this are not split; by default 1/2000 of the quality's reach.
+    accuracy: boxes that move no point further than this are not split; by default 1/2000 of the least reach.
     gap: for a smooth quality, a score within this share of the bound is optimal.
     max_boxes, max_tests, time_limit (seconds), max_memory (bytes), stop (polled): each ends the search after the
         current step, with the best match so far and a valid bound.

@@ -9,7 +9,7 @@ from rast_ref import RST, Bounded, Gaussian, match
 from rast_ref.interfaces import matrix_of
 from rast_ref.search import Problem, candidate_pairs
 from rast_ref.search.fast import strategy
-from rast_ref.search.fast.anchor_pairs import ShapeGrid, Votes
+from rast_ref.search.fast.anchor_votes import ShapeGrid, Votes
 from rast_ref.search.fast.boxes import Boxes
 from rast_ref.search.fast.children import Children
 from rast_ref.search.fast.hough_grid import Cells, Grid
@@ -130,7 +130,7 @@ def test_an_opening_holds_every_match_in_a_box_that_bounds_it(opening, weighted,
             cells = Cells(space.shape_centre[:, None], space.shape_half, np.array([99.0])).cut((40, 5))
             boxes = Grid(space, cells).boxes(np.arange(len(cells)), 0)
         else:
-            votes = Votes(ShapeGrid(space), np.arange(len(space.source)))
+            votes = Votes(ShapeGrid(space), np.arange(len(space.source)), slice(0, None))
             boxes = Boxes.join(list(votes.boxes(votes.above(0))))
         near = near_the_best(space, rng, 0.5, copies=25).centre.T
         near[:, 2] = (near[:, 2] + np.pi) % (2 * np.pi) - np.pi

@@ -13,6 +13,7 @@ from rast_ref.interval import IntervalFamily
 from rast_ref.points import transform
 from rast_ref.search import Problem, candidate_pairs
 from rast_ref.search.fast import strategy
+from rast_ref.search.fast.anchor_pairs import Anchors
 from rast_ref.search.fast.boxes import Boxes
 from rast_ref.search.fast.children import Children
 from rast_ref.search.fast.residuals import Residuals
@@ -123,6 +124,33 @@ def test_anchor_pairs_and_branching_agree(rules, monkeypatch):
             monkeypatch.setattr(strategy, "choose", lambda *_, method=method: method)
             scores.append(match(*sets, family, Bounded(0.6), angle_tolerance=rules[0], undirected=rules[1]).score)
         assert scores[0] == pytest.approx(scores[1], rel=1e-11)
+
+
+def rival_matches(rng, weighted):
+    """Hide three matches of nearly equal size, on different points of the reference."""
+    xy, angles, places, turned = rng.uniform(-60, 60, (20, 2)), rng.uniform(-4, 4, 20), [], []
+    for size in rng.integers(7, 13) + np.arange(3):
+        some, turn = rng.permutation(20)[:size], rng.uniform(-3, 3)
+        places.append(transform(matrix_of(RST(), [*rng.uniform(0, 300, 2), turn, 1]), xy[some]))
+        turned.append(angles[some] + turn + rng.uniform(-0.15, 0.15, size))
+    order = rng.permutation(sum(map(len, places)))
+    scene = Points(rng.normal(np.vstack(places), 0.2)[order], angles=np.concatenate(turned)[order])
+    return Points(xy, weights=rng.uniform(0.3, 3, 20) if weighted else None, angles=angles), scene
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_screening_anchors_in_groups_loses_no_match(seed, monkeypatch):
+    problem = *rival_matches(np.random.default_rng(seed), weighted=seed % 2), RST(scale=(0.9, 1.1)), Bounded(1)
+    options = {"angle_tolerance": 0.2, "count": "distinct" if seed > 3 else "reference"}
+    monkeypatch.setattr(strategy, "choose", lambda *_: "branching")
+    best = match(*problem, **options).score
+    monkeypatch.setattr(strategy, "choose", lambda *_: "anchor pairs")
+    monkeypatch.setattr(strategy, "BRANCHING_COST", math.inf)
+    assert match(*problem, **options).score == pytest.approx(best)
+    for tests in (1, 100_000, 300_000):
+        assert match(*problem, **options, max_tests=tests).upper_bound >= best * (1 - 1e-12)
+    monkeypatch.setattr(Anchors, "_try_peak", lambda *_: None)  # so that only the screening can keep the match
+    assert match(*problem, **options, min_score=best).score == pytest.approx(best)
 
 
 @both_loops

@@ -11,7 +11,7 @@ One rule keeps it exact: a heuristic may raise the incumbent, but only a sound b
     settled.py        stops testing the points that match throughout a box
     second_order.py   a tighter bound for smooth qualities
     beam.py           finds a good incumbent early
-    anchor_pairs.py   for wide ranges: bounds all the matches that hold one given pair
+    anchor_pairs.py   for wide ranges: bounds all the matches that hold one given pair, by anchor_votes.py
     hough.py          for many pairs: bounds all translations at once, by the histograms of hough_grid.py
     dense.py          for too many pairs to list (unlisted.py, neighbours.py): windows.py searches the boxes of
                       lattice.py, bounded by the tables of occupancy.py, until they are small enough for matchlists

@@ -22,10 +22,11 @@ def beam_search(space: Space, boxes: Boxes, incumbent: Incumbent) -> list[Boxes]
     """Raise the incumbent, and give the descendants of the boxes that are still undecided."""
     passed_over: list[Children] = []
     beam, held_bytes, before = [boxes], 0, incumbent.score
+    width = strategy.beam(len(boxes.pair), incumbent)
     while beam and held_bytes < incumbent.limits.memory / 24 and not incumbent.must_stop():
         children = branch(space, beam.pop(), incumbent)
         if children and len(live := children.above(incumbent.threshold)):
-            chosen = _most_promising(children, live, strategy.beam(space, incumbent), 3 * strategy.batch(incumbent))
+            chosen = _most_promising(children, live, width, 3 * strategy.batch(incumbent))
             if len(chosen) < len(live):
                 passed_over.append(children)
                 held_bytes += len(live) * children.parents.nbytes // len(children.parents)

@@ -53,6 +53,7 @@ class Space:
         largest = far[:-2].max() + np.abs(self.target).max() + self.reach
         self.rounding = float(DOUBLE_ROUNDING * (largest + far[-2:].sum() + np.abs(self.origin).sum() + abs(pivot)))
         fits_single = self.reach > 1e-12 and largest < 1e12 and self.extent < 1e12
+        fits_single &= self.factors is None or bool(1e-6 < self.factors.min() <= self.factors.max() < 1e6)
         self.single_rounding = float(self.rounding + SINGLE_ROUNDING * largest) if fits_single else np.inf
 
         # The range of t' follows from t' = target - warp(source) for a pair that matches, and t' = t + warp(c).

@@ -43,8 +43,8 @@ RECENTRING_GAIN = 1.5  # the centroid moves if that brings it this many times ne
 TESTS_TO_COME = 20  # for each entry that waits, roughly: a new start must be cheaper than going on
 
 # Beam search.
-BEAM_PER_PAIR = 24  # entries that the boxes of one step inherit: a wide beam often leaves nothing for a second pass
-NARROWEST, WIDEST = 2_000, 14_000  # entries in all: fewer cost NumPy no less, and more are mostly wasted
+BEAM_GAIN = 24  # times the entries at the start may be inherited in a step: a wide beam often spares a second pass
+NARROWEST, WIDEST = 1_000, 14_000  # entries in all: fewer cost NumPy no less, and more are mostly wasted
 FEWEST_IN_BEAM = 16  # boxes, however long their lists: with fewer, chance decides which survive
 BETWEEN_BEAMS = 1_000_000  # tests, beside twice the cost of the last beam search
 BEFORE_REFITS = 2_000_000  # tests; a shorter search would not repay a least-squares fit
@@ -55,7 +55,8 @@ LISTED = 200_000  # entries gathered from votes before they are searched
 ANCHOR_VOTES = 100_000  # in one step, to stay in the cache
 ANCHOR_CELLS = 2**15  # at most, for each anchor pair
 ORIENTED_CELLS = 256  # with directions there are far fewer votes by chance, so fewer cells tell a match from them
-ORIENTED_MARGIN = 3  # points: with directions, a dozen points seldom give a cell more votes than this by chance
+GROUP_SHARE = 3  # points: with directions, the few points of one group seldom give a cell more votes by chance
+MOST_GROUPS = 6  # each costs a step
 NEW_PEAK = 1.2  # a bound this many times the highest so far is probably a match, and earns a beam search
 NEAR_PEAK = 0.5  # which starts from the cells that have this share of that bound
 ANCHOR_BEAM = 1500  # and from this many entries at most
@@ -136,9 +137,14 @@ def batch(incumbent: Incumbent) -> int:
     return min(BATCH, long_list(incumbent) // 3)
 
 
-def beam(space: Space, incumbent: Incumbent) -> int:
-    """Give the number of entries that the boxes of one step of a beam search may inherit."""
-    return min(max(BEAM_PER_PAIR * len(space.source), NARROWEST), WIDEST, batch(incumbent))
+def beam(entries: int, incumbent: Incumbent) -> int:
+    """Give the number of entries that the boxes of one step of a beam search may inherit, from that of its start."""
+    return min(max(BEAM_GAIN * entries, NARROWEST), WIDEST, batch(incumbent))
+
+
+def groups(space: Space, threshold: float) -> int:
+    """Give the number of groups in which to screen anchor pairs."""
+    return int(min(max(threshold / max(GROUP_SHARE * space.weights.mean(), 1e-300), 1), MOST_GROUPS))
 
 
 def strong_score(space: Space) -> float:
