@@ -24,6 +24,7 @@ CLEAR = 0.95  # the quantile of the edges' strengths that counts as clear; the f
 ROUNDING = 1e-5  # a gradient below this share of the largest grey value may be a rounding error
 BORDER = 2  # pixels; nearer the image's border, a neighbour's gradient is unknown
 NOISE_SAMPLES = 20_000  # pixels, which give the noise to about 1%
+BAND = 350_000  # pixels that are worked on together, so that a large image stays in the cache
 MAD_TO_SIGMA = 1.4826  # the standard deviation of normal noise over its median absolute value
 
 
@@ -47,21 +48,33 @@ def edge_points(image: Floats, sigma: float = SIGMA, mask: Booleans | None = Non
     height, width = image.shape
     if min(height, width) <= 2 * BORDER:
         return EdgePoints(np.empty((0, 2)), np.empty(0), np.empty(0))
-    image = np.asarray(image, np.float32)
-    smooth = blur(image, sigma).ravel()
-    dx, dy = np.zeros((2, height * width), np.float32)  # central differences, so twice the gradient
+    largest = max(float(image.max()), -float(image.min()))
+    least = max(SIGNIFICANCE * noise_level(image) * _noise_gain(sigma), ROUNDING * largest)
+    overlap, bands = math.ceil(4 * sigma) + BORDER, []
+    rows = max(BAND // width, 8 * overlap)
+    for top in range(BORDER, height - BORDER, rows):
+        first, bottom = max(top - overlap, 0), min(top + rows, height - BORDER)
+        band = np.asarray(image[first : bottom + overlap], np.float32)
+        wanted = np.zeros(band.shape, bool)
+        inside = True if mask is None else mask[top:bottom, BORDER:-BORDER]
+        wanted[top - first : bottom - first, BORDER:-BORDER] = inside
+        bands.append(_peaks(blur(band, sigma), wanted, least))
+        bands[-1].xy[:, 1] += first
+    xy, angle, strength = map(np.concatenate, zip(*bands, strict=True))
+    kept = np.flatnonzero(strength >= (faint * np.quantile(strength, CLEAR) if len(strength) else 0))
+    return EdgePoints(xy.take(kept, axis=0), angle[kept], strength[kept])
+
+
+def _peaks(smooth: Floats, wanted: Booleans, least: float) -> EdgePoints:
+    """Find the maxima of the gradient's length, above `least`, among the wanted pixels of a smoothed image."""
+    width, smooth = smooth.shape[1], smooth.ravel()
+    dx, dy = np.zeros((2, len(smooth)), np.float32)  # central differences, so twice the gradient
     np.subtract(smooth[2:], smooth[:-2], out=dx[1:-1])
     np.subtract(smooth[2 * width :], smooth[: -2 * width], out=dy[width:-width])
     square = dx * dx + dy * dy
-
-    least = max(SIGNIFICANCE * noise_level(image) * _noise_gain(sigma), ROUNDING * float(np.abs(smooth).max()))
-    wanted = np.zeros(image.shape, bool)
-    wanted[BORDER:-BORDER, BORDER:-BORDER] = True if mask is None else mask[BORDER:-BORDER, BORDER:-BORDER]
     in_row = np.abs(dx) >= np.abs(dy)
     peak = (in_row & _is_peak(square, 1)) | (~in_row & _is_peak(square, width))
     index = np.flatnonzero(peak & wanted.ravel() & (square > (2 * least) ** 2))
-    if len(index):
-        index = index[square[index] >= faint**2 * np.quantile(square[index], CLEAR)]
 
     in_row = in_row[index]
     offset = _peak_offset(square, index, np.where(in_row, 1, width))
@@ -77,7 +90,7 @@ def noise_level(image: Floats) -> float:
     noise by 6.
     """
     step = math.ceil(image.size / NOISE_SAMPLES)
-    down = image[:-2:step] - 2 * image[1:-1:step] + image[2::step]
+    down = image[:-2:step] - 2.0 * image[1:-1:step] + image[2::step]
     return MAD_TO_SIGMA * float(np.median(np.abs(np.diff(down, 2, axis=1)))) / 6
 
 

@@ -82,18 +82,20 @@ def search(
             poses = poses.select(shares >= min_share - constants.SAMPLING_MARGIN)
         likely.append(np.column_stack(poses))
 
-    has_ended = candidate_poses(
-        _as_points(points),
-        _as_points(view.edges),
-        RST(angle=view.distinct_angles(symmetry), scale=view.zoomed_scales),
-        TOLERANCE,
-        examine,
-        min_score=min_share * len(points.z),
-        angle_tolerance=constants.ANGLE_TOLERANCE,
-        undirected=not outline.polarity,
-        resolution=constants.RESOLUTION,
-        stop=stop,
-    )
+    has_ended = True
+    for tx, ty, edges in view.tiles(np.abs(points.z).max() * view.zoomed_scales[1] + TOLERANCE):
+        has_ended = has_ended and candidate_poses(
+            _as_points(points),
+            _as_points(edges),
+            RST(tx=tx, ty=ty, angle=view.distinct_angles(symmetry), scale=view.zoomed_scales),
+            TOLERANCE,
+            examine,
+            min_score=min_share * len(points.z),
+            angle_tolerance=constants.ANGLE_TOLERANCE,
+            undirected=not outline.polarity,
+            resolution=constants.RESOLUTION,
+            stop=stop,
+        )
     shift, angle, scale = np.vstack(likely).T
     poses = Similarities(shift, angle.real, scale.real)
     # Many candidates have converged to one pose already.

@@ -33,7 +33,7 @@ class Curve(NamedTuple):
 def edges_of(image: Floats, zoom: float, faint: float, mask: Booleans | None = None) -> tuple[Curve, Floats]:
     """Find the edges of an image after resizing it, in the pixels of the resized image, and their strengths."""
     mask = None if mask is None else resized(mask * 1.0, zoom) > 0.5
-    edges = edge_points(resized(image, zoom), mask=mask, faint=faint)
+    edges = edge_points(image if zoom == 1 else resized(image, zoom), mask=mask, faint=faint)
     tangent = np.empty(len(edges.angle), complex)
     single = edges.angle.astype(np.float32)  # ten times as fast, and far finer than an edge's direction
     tangent.real, tangent.imag = np.cos(single), np.sin(single)

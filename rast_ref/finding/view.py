@@ -1,15 +1,18 @@
 """A scene at one resolution, with the ranges in which to look for a part."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from rast_ref.finding.constants import CROWDED, LEAST_CONTRAST, SCENE_FAINT
+from rast_ref.families.ranges import Ends
+from rast_ref.finding.constants import CROWDED, LEAST_CONTRAST, SCENE_FAINT, TILE
 from rast_ref.finding.edge_map import Curve, EdgeMap, edges_of
 from rast_ref.finding.refinement import Refiner
-from rast_ref.points import Floats
+from rast_ref.points import Booleans, Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +21,8 @@ class View:
 
     grey: Floats
     zoom: float
-    angles: tuple[float, float]
-    scales: tuple[float, float]  # as the caller gave them, without the zoom
+    angles: Ends
+    scales: Ends  # as the caller gave them, without the zoom
     strength: float  # of the part's edges
 
     @cached_property
@@ -39,14 +42,14 @@ class View:
         return math.sqrt(self.scales[0] * self.scales[1])
 
     @property
-    def zoomed_scales(self) -> tuple[float, float]:
+    def zoomed_scales(self) -> Ends:
         return self.zoom * self.scales[0], self.zoom * self.scales[1]
 
     @property
     def is_any_angle(self) -> bool:
         return self.angles[1] - self.angles[0] >= math.tau - 1e-9
 
-    def distinct_angles(self, symmetry: float) -> tuple[float, float]:
+    def distinct_angles(self, symmetry: float) -> Ends:
         """Give a range that holds one of each set of angles that look the same, as near to 0 as it can be."""
         (low, high), half = self.angles, math.pi / symmetry
         if high - low < 2 * half:
@@ -54,8 +57,29 @@ class View:
         middle = 0.0 if self.is_any_angle else min(max(0.0, low + half), high - half)
         return middle - half, middle + half
 
+    def tiles(self, radius: float) -> Iterator[tuple[Ends, Ends, Curve]]:
+        """Cut the plane into rectangles. Give the ranges of x and y of each, and the edges within `radius` of it.
+
+        Searching them one by one keeps the memory flat, and the time in proportion to the pixels.
+        """
+        height, width = (size * self.zoom for size in self.grey.shape)
+        for top, bottom in _intervals(height, radius):
+            row = self.edges.select(np.flatnonzero(_is_within(self.edges.z.imag, top - radius, bottom + radius)))
+            for left, right in _intervals(width, radius):
+                is_near = _is_within(row.z.real, left - radius, right + radius)
+                yield (left, right), (top, bottom), row.select(is_near)
+
     def refiner(self, curve: Curve, polarity: bool, symmetry: float) -> Refiner:
         """A fit may pass the ends of a whole turn, and holds the angle of a round part still."""
         angles = (-math.inf, math.inf) if self.is_any_angle else self.angles
         angles = self.distinct_angles(symmetry) if math.isinf(symmetry) else angles
         return Refiner(curve, polarity, self.edge_map, angles, self.zoomed_scales)
+
+
+def _intervals(length: float, radius: float) -> Iterator[Ends]:
+    cuts = np.linspace(0, length, math.ceil(length / max(TILE, 8 * radius)) + 1)[1:-1].tolist()
+    return pairwise([-math.inf, *cuts, math.inf])
+
+
+def _is_within(values: Floats, low: float, high: float) -> Booleans:
+    return (values >= low) & (values <= high)
