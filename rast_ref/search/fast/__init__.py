@@ -14,7 +14,7 @@ One rule keeps it exact: a heuristic may raise the incumbent, but only a sound b
     anchor_pairs.py   for wide ranges: bounds all the matches that hold one given pair, by anchor_votes.py
     hough.py          for many pairs: bounds all translations at once, by the histograms of hough_grid.py
     dense.py          for too many pairs to list (unlisted.py, neighbours.py): windows.py searches the boxes of
-                      lattice.py, bounded by the tables of occupancy.py, until they are small enough for matchlists
+                      lattice.py, bounded by occupancy.py and sliding.py, until they are small enough for matchlists
 
 Beside the words of problem.py, an *entry* is one pair on the matchlist of one box, and a *cell* is a box of shapes
 alone, with no range of translations.

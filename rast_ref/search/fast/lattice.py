@@ -16,13 +16,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from rast_ref.points import Complexes, Floats, Integers, as_complex
 from rast_ref.search.fast import strategy
 from rast_ref.search.fast.boxes import Boxes
 from rast_ref.search.fast.occupancy import EXTRA_WIDTHS, PHASES, Bits, Occupancy, sector_bits
+from rast_ref.search.fast.sliding import correlate
 from rast_ref.search.fast.space import Space
 from rast_ref.search.fast.unlisted import UnlistedProblem
 from rast_ref.search.ragged import opens_run
@@ -255,37 +255,19 @@ class Level:
     def can_slide(self) -> bool:
         """Can `all_translations` be used, within the memory?"""
         occupancy = self.occupancy
-        is_small = len(self.lattice.reference) * occupancy.size < self.lattice.memory / 8
+        is_small = len(self.lattice.reference) * occupancy.size < self.lattice.memory / 2
         return is_small and not occupancy.is_folded and self.columns <= occupancy.pitch
 
     def all_translations(self, shapes: Integers) -> Bounds:
-        """Bound every translation of some shapes, as (shapes, rows, pitch). The columns beyond the last are 0.
-
-        For one point, the marks of all translations are one slice of an image of marks. So the bounds are a sum of
-        slices, a correlation, at a twentieth of the cost of as many look-ups.
-        """
-        occupancy, (layer, place, bits, sure) = self.occupancy, self.probes(shapes)
-        size, count = occupancy.size, self.rows * occupancy.pitch
-        kinds, kind = np.unique(layer << 32 | bits, return_inverse=True)
-        if len(kinds) * size > self.lattice.memory / 8 and len(shapes) > 1:
+        """Bound every translation of some shapes, as (shapes, rows, columns)."""
+        (layer, place, bits, sure), occupancy = self.probes(shapes), self.occupancy
+        weights, count = self.lattice.problem.reference.weights, self.rows * occupancy.pitch
+        # The images of bits take size / 8 bytes for each kind of probe, and have two copies at times.
+        if len(shapes) > 1 and len(np.unique(layer << 32 | bits)) * occupancy.size > self.lattice.memory / 2:
             return np.concatenate([self.all_translations(some) for some in np.array_split(shapes, 2)])
-        marks = np.zeros(len(kinds) * size + 2 * count, bool)
-        for image, each in zip(marks[count:-count].reshape(-1, size), kinds.tolist(), strict=True):
-            np.not_equal(occupancy.layers[each >> 32] & each % 2**32, 0, out=image)
-        starts = count + kind.reshape(layer.shape) * size + place.clip(-count, size)
-
-        bounds = np.empty((len(shapes), count), sure.dtype)
-        pieces = count * len(starts) // strategy.MARKS_AT_ONCE + 1
-        length = -(-count // pieces)
-        slices, together = sliding_window_view(marks, length), max(strategy.MARKS_AT_ONCE // (len(starts) * length), 1)
-        for first in range(0, len(shapes), together):
-            for at in [*range(0, count - length, length), count - length]:
-                some = slice(first, first + together)
-                bounds[some, at : at + length] = self.lattice.total(slices[starts[:, some] + at])
-        bounds += sure[:, None]
-        by_row = bounds.reshape(len(shapes), self.rows, -1)
-        by_row[..., self.columns :] = 0
-        return by_row
+        bounds = correlate(occupancy.layers, layer, place, bits, count, weights).reshape(len(shapes), self.rows, -1)
+        total: Bounds = bounds[..., : self.columns] + sure[:, None, None]
+        return total
 
     def _sectors(self, centres: Floats, half: Floats) -> Bits:
         if (arcs := self.lattice.problem.arcs(centres, half)) is None:

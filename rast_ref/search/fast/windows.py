@@ -150,7 +150,7 @@ class Roots:
     def __init__(self, level: Level, incumbent: Incumbent) -> None:
         self.level, self.incumbent = level, incumbent
         self.first = self.end = 0  # the shapes of the slab
-        self.bounds = np.zeros((1, 1, 1))  # (shapes, rows, pitch); 0 once a box has been taken
+        self.bounds = np.zeros((1, 1, 1))  # (shapes, rows, columns); 0 once a box has been taken
         self.best = 0.0
 
     @property
