@@ -50,7 +50,7 @@ def find(
     template: a `Template`, or what one is made from: a picture, a line drawing, or a table of outline points.
     scene: a path, a Pillow image or an array.
     scale, angle (radians): a range, or one number.
-    min_share: the least share of the outline that must be seen.
+    min_share: the least share of the outline that must be seen. It is raised for a very short outline.
     tolerance: how far from the outline an edge may lie, in the scene's pixels, from 1. By default it follows the
         part's size and blur.
     mask, polarity: as for `Template`.
@@ -76,7 +76,9 @@ def find(
     view = View(_read_scene(scene, template, scales[0]), zoom, angles, scales, template.strength)
     sharp_zoom = max(view.zoom, _zoom(constants.WORKING_RADIUS / (template.radius * scales[0])))
     candidates, is_complete = list[Candidate](), True
-    for outline in template.outlines(view.zoom * view.typical_scale):
+    outlines = template.outlines(view.zoom * view.typical_scale)
+    min_share = _beyond_chance(min_share, min(len(each.curve.z) for each in outlines))
+    for outline in outlines:
         symmetry = outline.symmetry
         if symmetry > 1:  # unless detail that was shrunk away breaks it
             symmetry = min(symmetry, template.at_zoom(outline, sharp_zoom * view.typical_scale).symmetry)
@@ -100,6 +102,11 @@ def _working_zoom(template: Template, scale: float, tolerance: float | None) -> 
     if not constants.TOLERANCE <= limit("tolerance", tolerance) < math.inf:
         raise RastError(f"tolerance is {tolerance!r}: give a finite number of pixels, 1 or more")
     return constants.TOLERANCE / tolerance
+
+
+def _beyond_chance(min_share: float, points: int) -> float:
+    """Half of a very short outline lies on the edges of any photograph, so more of it is asked for."""
+    return max(min_share, min(min_share * constants.SHORT_OUTLINE / points, constants.PLAINLY_WHOLE))
 
 
 def _zoom(wanted: float) -> float:

@@ -14,13 +14,15 @@ FINAL_RADIUS = 200.0  # a part is shrunk to this for the last fit, which more po
 # Edges
 TEMPLATE_FAINT = 0.2  # of the template's clear edges: fainter ones may not show in another picture
 SCENE_FAINT = 0.06  # of the scene's clear edges: a copy may lie in shadow, and extra edges cost only time
-CROWDED = 0.03  # a scene with edges at more than this share of its pixels is slow to search, and fits by chance
+DISTRICT = 200  # the side of the squares in which edges are counted
+CROWDED = 0.03  # a square with edges at more than this share of its pixels is slow to search, and fits by chance
 LEAST_CONTRAST = 0.12  # so there, edges with less than this share of the strength of the part's may be dropped
 PLAIN_STRENGTH = 0.2  # the most that is expected of a part's edges: that of a step over 60% of the grey range
 BORDER = 2.0  # smoothing mixes in what lies this far away, which at a template's border is unknown
 PLAIN_GROUND = 0.2  # a border that varies by less than this share of the template's contrast is not part of the part
 MASK_MARGIN = 2  # template pixels: an edge this near to a mask's boundary lies on it
 FEWEST_POINTS = 12  # a shorter outline fits anywhere
+SHORT_OUTLINE = 75  # points: a shorter one must show as many as this one would, since fewer occur by chance
 THIN_STROKE = 3.5  # the two edges of a line up to 3 pixels wide are at most this far apart
 DRAWING_SHARE = 0.8  # a template with this share of its edges on thin lines may be a drawing
 INNER_EDGES = 0.6  # a cut-out with fewer edges inside than this, for each on its silhouette, is known by its silhouette

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from rast_ref.families.ranges import Ends
-from rast_ref.finding.constants import CROWDED, LEAST_CONTRAST, SCENE_FAINT, TILE
+from rast_ref.finding.constants import CROWDED, DISTRICT, LEAST_CONTRAST, SCENE_FAINT, TILE
 from rast_ref.finding.edge_map import Curve, EdgeMap, edges_of
 from rast_ref.finding.refinement import Refiner
 from rast_ref.points import Booleans, Floats
@@ -27,11 +27,14 @@ class View:
 
     @cached_property
     def edges(self) -> Curve:
-        """A crowded scene loses its faintest edges, as far as they are much fainter than the part's."""
+        """A crowded district loses its faintest edges, as far as they are much fainter than the part's."""
         edges, strength = edges_of(self.grey, self.zoom, SCENE_FAINT)
-        if (excess := len(strength) - int(CROWDED * self.grey.size * self.zoom**2) - 1) <= 0:
-            return edges
-        return edges.select(strength >= min(np.partition(strength, excess)[excess], LEAST_CONTRAST * self.strength))
+        column, row = ((part * (1 / DISTRICT)).astype(np.intp) for part in (edges.z.real, edges.z.imag))
+        district = row * (column.max(initial=0) + 1) + column
+        order = np.argsort(district - strength / (2 * strength.max(initial=1)))  # in each district, the strongest first
+        counts, rank = np.bincount(district), np.empty(len(order), np.intp)
+        rank[order] = np.arange(len(order)) - (counts.cumsum() - counts).repeat(counts)
+        return edges.select((rank < CROWDED * DISTRICT**2) | (strength >= LEAST_CONTRAST * self.strength))
 
     @cached_property
     def edge_map(self) -> EdgeMap:
