@@ -18,6 +18,8 @@ SHAPES = {
     "gear": gear,
     "plain gear": lambda z: 0.6 * (np.abs(z) - 44 - 4 * np.tanh(3 * np.cos(14 * np.angle(z)))),
     "washer": lambda z: np.abs(np.abs(z) - 30) - 10,
+    "flange": lambda z: np.maximum(np.abs(z) - 40, 4 - np.minimum(np.abs(z - 12), np.abs(z + 12))),
+    "small bar": lambda z: bar(z, 13, 9),
     "bar": lambda z: bar(z, 40, 15),
     "bracket": lambda z: np.minimum(bar(z + 20j, 40, 10), bar(z + 28 - 5j, 12, 35)),
 }

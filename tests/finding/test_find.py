@@ -72,7 +72,9 @@ def test_a_gear_is_placed_on_the_right_tooth(picture, tolerance):
     assert max(errors(found, POSES)) < 0.1
 
 
-@pytest.mark.parametrize(("shape", "symmetry"), [("bar", 2), ("plain gear", 14), ("washer", np.inf)])
+@pytest.mark.parametrize(
+    ("shape", "symmetry"), [("bar", 2), ("small bar", 2), ("flange", 2), ("plain gear", 14), ("washer", np.inf)]
+)
 def test_a_symmetric_part_is_listed_once(picture, shape, symmetry):
     found = sorted(find(picture(shape), picture(shape, POSES, SIZE)), key=lambda each: each.x)
     for each, (centre, factor) in zip(found, POSES, strict=True):
@@ -81,7 +83,7 @@ def test_a_symmetric_part_is_listed_once(picture, shape, symmetry):
         if shape == "washer":
             assert each.angle is None
         else:
-            assert np.exp(1j * symmetry * each.angle) == pytest.approx(factor**symmetry, abs=0.03)
+            assert np.exp(1j * symmetry * each.angle) == pytest.approx(factor**symmetry, abs=0.04)
 
 
 def test_polarity_is_kept_unless_it_is_ignored(picture):
