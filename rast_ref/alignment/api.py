@@ -108,7 +108,9 @@ class Aligner:
             choices.append(choose(hands, mirror_image, several))  # it tests the best pose, and states its certificate
             if choices[-1].is_final or clock():
                 break
-        return max(choices, key=lambda choice: (get_args(Outcome).index(choice.outcome), choice.moves))
+        return max(
+            choices, key=lambda choice: (get_args(Outcome).index(choice.outcome), choice.moves, choice.is_precise)
+        )
 
     def _representations(
         self, scene: PointList | Picture | Described, free: IsFree, clock: Clock

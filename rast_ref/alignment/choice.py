@@ -34,8 +34,13 @@ class Choice:
     def is_final(self) -> bool:
         """Could no other representation do better? Points that fail as curves may still match one by one."""
         if self.best and self.outcome == "found":
-            return self.moves or self.best.pixels is None or self.best.agreement >= c.NEARLY_ALL
+            return self.best.pixels is None or (self.is_precise and (self.moves or self.best.agreement >= c.NEARLY_ALL))
         return not (self.outcome in ("empty", "chance", "unsupported") or self.explorations[0].has_curves)
+
+    @property
+    def is_precise(self) -> bool:
+        """A pose from a few features, which the pixels could not refine, may be bettered by edges or spots."""
+        return self.best is not None and (self.best.is_fitted_to_pixels or self.best.pose.evidence >= c.CLEAR)
 
     @property
     def moves(self) -> bool:
@@ -65,7 +70,11 @@ def choose(
         leader,
         *(each for each in explorations if each.representation.mirrored != leader.representation.mirrored),
     ]
-    if mirror_image and not leader.clock() and (outcome := _mirror_image(mirror_image, best if supported else None)):
+    if (
+        mirror_image
+        and not leader.clock()
+        and (outcome := _mirror_image(mirror_image, best if best and supported and not best.fits_badly else None))
+    ):
         return Choice(outcome, explorations)
     if best is None:
         return Choice("chance", explorations)
@@ -100,6 +109,7 @@ def _motions(explorations: Sequence[Exploration]) -> list[Motion]:
             motions.append((leader, found))
         # Half a curve matches too much by chance, and a second motion needs points of its own.
         is_done = leader.has_curves or (is_settled and len(motions) <= attempt) or leader.clock()
+        is_done |= leader.pairing.fewest_points - len(found.pairs) < c.FEWEST_IN_MOTION and found.pixels is None
         if is_done or (remainder := leader.remainder(found)).pairing.fewest_points < c.FEWEST_IN_MOTION:
             break
         explorations = [remainder]

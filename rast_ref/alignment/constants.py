@@ -78,6 +78,7 @@ HIGHEST_DEGREE = 4  # of a deformation; it holds a lens's distortion, and cannot
 PAIRS_PER_TERM = 3  # of that polynomial, so that it cannot follow chance pairs
 LIKELY_DEFORMATION = 0.1  # of the pairs' spread: the prior size of each further parameter's effect
 EXTRAPOLATION = 2  # radii of the fitted points, beyond which a polynomial means nothing
+MOST_FITTED = 5000  # pairs; a deformation that more would show is far below the noise
 RIDGE = 1e-12  # keeps the polynomial's equations solvable for points on a line
 
 # The family
@@ -222,7 +223,7 @@ TILE = 20  # a tile of a large image has this many times the area of the small i
 LEAST_TILE = 1_200_000  # and at least this many pixels
 WORTH_TILING = 1.5  # tiles; an image with fewer would give the same features again
 TILE_MARGIN = 50  # pixels about a tile, which hold the features near its edges whole
-FEWEST_WINDOWS_TO_FIT = 12  # three for each pair of a homography's parameters
+FEWEST_WINDOWS_TO_FIT = 8  # twice a similarity's parameters, as a window on an edge fixes only one
 WINDOW_REACH = 1.5  # samples; a window that lies further from the pose belongs to another motion
 WINDOW_FLOOR = 0.02  # samples; resampling makes errors of this size
 WINDOW_OUTLIER = 3  # times the median error, at which a window keeps a quarter of its weight

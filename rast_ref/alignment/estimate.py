@@ -27,6 +27,7 @@ class Estimate:
     fitted: Correspondences  # what the warp was fitted to: those pairs, pieces of curve, or windows of pixels
     agreement: float  # the share of the overlap
     pixels: PixelFit | None = None
+    is_fitted_to_pixels: bool = False
 
     @cached_property
     def matrix(self) -> Floats:
@@ -69,7 +70,7 @@ class Estimate:
     def error(self) -> float:
         """The expected rms error of the matrix over the overlap: that of the fit, and any trend that it leaves."""
         trend = fit_deformation(self.fitted, self.warp, however_small=True)
-        each = self.fitted._replace(number=len(self.fitted.source))
+        each = self.fitted.thinned(c.MOST_FITTED)._replace(number=len(self.fitted.source))
         scatter = standard_error(self.warp, each, self.pose.trials.source[: c.SAMPLE])
         return float(np.hypot(scatter, rms(trend(self.fitted.source)) if trend else 0))
 
@@ -99,13 +100,19 @@ def estimate(representation: Representation, pose: Pose, families: Families) -> 
     pixels = PixelFit.of(representation.pyramids, representation, warp)
     if not pixels.can_judge:
         return found
-    if pose.is_along_curves and pose.evidence >= c.CLEAR and pixels.agreement < c.NEARLY_ALL <= found.agreement:
+    if pose.is_along_curves and pose.evidence >= c.SURE and pixels.agreement < c.NEARLY_ALL <= found.agreement:
         return found  # a drawing has the outline of its object, and not its pixels
-    if found.misfit > pixels.windows.pixel_size:  # windows that follow the matrix miss their places
+    if found.misfit > pixels.windows.pixel_size and pixels.agreement < c.NEARLY_ALL:  # windows follow only the matrix
         return replace(found, agreement=max(found.agreement, pixels.agreement), pixels=pixels)
     if refined := refined_on_pixels(representation.pyramids, pixels, families):
         pixels, fitted = refined
-        found = replace(found, warp=pixels.warp, fitted=fitted, pairs=_within_tolerance(pose, pixels.warp, pairs))
+        found = replace(
+            found,
+            warp=pixels.warp,
+            fitted=fitted,
+            is_fitted_to_pixels=True,
+            pairs=_within_tolerance(pose, pixels.warp, pairs),
+        )
     return replace(found, agreement=pixels.agreement, pixels=pixels)
 
 

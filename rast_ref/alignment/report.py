@@ -36,11 +36,10 @@ def _answer(result: "Alignment") -> Iterator[tuple[str, str]]:
         values = _values(result.family, {name: (value, value) for name, value in result.parameters.items()}, 9)
         yield "pose", f"{result.family_name}: {values}"
         yield from _rows("matrix", result.matrix)
-        unit = "pixels" if result.shapes else "in the scene's units"
-        yield (
-            "error",
-            f"about {result.error:.2g} {unit}, rms over the overlap; paired points are {result.rms:.2g} apart",
-        )
+        unit = "pixels" if result.shapes else "scene units"
+        is_exact = (result.rms or 0) < 1e-9 * np.ptp(result.scene_xy[result.pairs[:, 1]])
+        expected = f"about {result.error:.2g} {unit}, rms over the overlap; paired points are {result.rms:.3g} apart"
+        yield "error", "none: the pairs fit exactly" if is_exact else expected
     if result.agreement is not None:
         yield "agreement", f"{result.agreement:.0%} of the overlap"
     if rival := result.rival:
@@ -94,6 +93,13 @@ def _values(family: Family, ranges: Mapping[str, tuple[float, float]], digits: i
     return ", ".join(parts)
 
 
+def _without_rounding_errors(matrix: Floats) -> Floats:
+    """Show as 0 what is far too small beside the largest entry of its kind: of the linear part, or the translation."""
+    shown, linear = matrix.copy(), np.abs(matrix[:2, :2]).max()
+    shown[:2][np.abs(matrix[:2]) < 1e-10 * np.array([linear, linear, np.abs(matrix[:2]).max()])] = 0
+    return shown
+
+
 def _rows(label: str, matrix: Floats) -> Iterator[tuple[str, str]]:
-    for number, row in enumerate(matrix):
+    for number, row in enumerate(_without_rounding_errors(matrix)):
         yield "" if number else label, " ".join(f"{value + 0:17.12g}" for value in row)

@@ -39,7 +39,9 @@ def propose(query: Query) -> Iterator[list[Hypothesis]]:
     rasters = Raster(reference), Raster(scene)
     nearest = [EdgeMatcher(query, reference, rasters[1], short), EdgeMatcher(query, scene, rasters[0], short, True)]
     for share in c.PATTERN_ROUNDS:
-        yield _best_first(matcher.hypotheses(share) for matcher in nearest)
+        # Either set can give the patterns. Two large sets take long to prepare, so at first only one does.
+        is_first_of_large = share == c.PATTERN_ROUNDS[0] and pairing.fewest_points > c.MOST_MAPPED
+        yield _best_first(matcher.hypotheses(share) for matcher in nearest[: 1 if is_first_of_large else 2])
     sparse = reference.sparse_part(), scene.sparse_part()
     if sparse[0] is not reference or sparse[1] is not scene:
         yield _best_first([EdgeMatcher(query, sparse[0], Raster(sparse[1]), short).hypotheses(1)])

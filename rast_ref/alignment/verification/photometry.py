@@ -61,13 +61,17 @@ class PixelFit:
         source, target, normals, _ = self._agreeing
         return np.abs(((target - warp(source)) * normals.conj()).real)
 
+    def typical_error(self, warp: Warp) -> float:
+        """Give the median distance of the agreeing windows from a warp's matrix."""
+        return float(np.median(self._errors(replace(warp, deformation=None))))
+
     def inliers(self, warp: Warp) -> Correspondences:
         """Weight the windows by their precision, and down if they lie far from a warp, as a part that moves does.
 
         No scene is exactly planar, so no window is taken to be more precise than the matrix's typical error.
         """
         source, target, normals, information = self._agreeing
-        typical = np.median(self._errors(replace(warp, deformation=None))) + c.WINDOW_FLOOR * self.windows.pixel_size
+        typical = self.typical_error(warp) + c.WINDOW_FLOOR * self.windows.pixel_size
         along, across = (information / (1 + information * typical**2)).T
         pairs = Correspondences(source, target, across, len(source), normals, along / across, c.NEGLIGIBLE_PIXELS)
         squares = (pairs.metric(target - warp(source)).reshape(2, -1) ** 2).sum(axis=0)
@@ -88,11 +92,13 @@ class PixelFit:
 def refined_on_pixels(
     pyramids: tuple[Pyramid, Pyramid], start: PixelFit, families: Families
 ) -> tuple[PixelFit, Correspondences] | None:
-    """Refit to the windows and compare them again. Give the result if the pixels then agree at least as well."""
+    """Refit to the windows and compare them again. Give the result if they then lie closer, and as many agree."""
     if start.windows.agrees.sum() < c.FEWEST_WINDOWS_TO_FIT:
         return None
     again = PixelFit.of(pyramids, start.representation, start.refitted(families))
-    if again.windows.agrees.sum() < c.FEWEST_WINDOWS_TO_FIT or again.mismatch > start.mismatch + c.EQUAL_MISMATCH:
+    if again.windows.agrees.sum() < max(c.FEWEST_WINDOWS_TO_FIT, c.NEARLY_ALL * start.windows.agrees.sum()):
+        return None
+    if again.typical_error(again.warp) > start.typical_error(start.warp) + c.WINDOW_FLOOR * start.windows.pixel_size:
         return None
     warp = again.refitted(families)
     return PixelFit(start.representation, warp, again.windows), again.inliers(warp)

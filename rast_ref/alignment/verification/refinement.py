@@ -225,7 +225,10 @@ class Verifier:
             self._least_sigma(pose.trials, rigid.scale_at(source[0])),
             c.EXACT * np.std(target),
         )
-        if np.median(np.abs(pose.warp(source) - target)) < c.TIGHTER * noise:
+        own = np.abs(pose.warp(source) - target)
+        # A polynomial can follow a step roughly, but two motions then fit more closely than it does.
+        beats_deformation = np.median(own) >= c.TIGHTER * noise or rms(np.minimum(first, second)) < rms(own)
+        if np.median(np.abs(landed - target)) < c.TIGHTER * noise or not beats_deformation:
             return None
         pairs = self.pairing.pairs(pose.warp, pose.radius)
         source, target = self.pairing.ends(pairs)

@@ -36,6 +36,12 @@ class Correspondences(NamedTuple):
         pairs = self.source, self.target, self.weights
         return fitter.fit(*pairs, normals=self.normals, along=self.along, start=start, steps=steps)
 
+    def thinned(self, most: int) -> "Correspondences":
+        """Keep at most so many of the pairs, evenly spread through them."""
+        step = -(-len(self.source) // most)
+        kept = {name: values[::step] for name, values in self._asdict().items() if np.ndim(values)}
+        return self._replace(**kept, number=self.number / step)
+
     def mean_square(self, landed: Complexes) -> float:
         """Give the weighted mean squared error if the sources land at these places."""
         return float(np.sum(self.metric(self.target - landed) ** 2) / self.weights.sum())
@@ -122,6 +128,7 @@ def fit_deformation(pairs: Correspondences, rigid: Warp, however_small: bool = F
     terms = terms[c.PAIRS_PER_TERM * terms <= pairs.number]
     if not len(terms):
         return None
+    pairs = pairs.thinned(c.MOST_FITTED)
     metric = pairs.metric
     centre = complex(pairs.source @ metric.share)
     radius = float(np.abs(pairs.source - centre)[pairs.weights >= pairs.weights.mean() / 2].max())
