@@ -42,11 +42,10 @@ class Metric:
     """Turns the errors of k pairs into the 2k real residuals whose squares are summed."""
 
     def __init__(self, weights: Floats, normals: Complexes | None = None, along: Floats | float = 0.0) -> None:
-        self.share = weights / weights.sum()
+        self.share, self._is_isotropic = weights / weights.sum(), normals is None
         normals, along = (np.ones(len(weights), complex), 1.0) if normals is None else (normals, along)
         self.axes = (np.sqrt(weights) * np.array([normals, 1j * normals * np.sqrt(along)])).conj()  # (2, k)
         self.shift_slopes = self(np.array([[1], [1j]]))  # (2, 2k) the residuals of a unit shift along x and along y
-        self._solve_shift = np.linalg.pinv(self.shift_slopes @ self.shift_slopes.T, 1e-9, True) @ self.shift_slopes
 
     def __call__(self, errors: Complexes) -> Floats:
         """(..., k) errors give (..., 2k) residuals."""
@@ -56,8 +55,12 @@ class Metric:
     def best_shift(self, errors: Complexes) -> Floats:
         """Give the (tx, ty) that leaves the least cost. Where no pair constrains it, it is the mean error."""
         mean = errors @ self.share
-        shift: Floats = (mean.real, mean.imag) + self._solve_shift @ self(errors - mean)
-        return shift
+        shift: Floats = np.array([mean.real, mean.imag])
+        return shift if self._is_isotropic else shift + self._solve_shift @ self(errors - mean)
+
+    @cached_property
+    def _solve_shift(self) -> Floats:
+        return np.linalg.pinv(self.shift_slopes @ self.shift_slopes.T, 1e-9, True) @ self.shift_slopes
 
 
 class Fitter:

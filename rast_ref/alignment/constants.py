@@ -219,6 +219,7 @@ LOOSE_CURVE_AGREEMENT = 0.7  # and follow each other for less than this share
 # Images
 
 SPOTS = 400  # the brightest, in a picture that is not mainly spots; the fainter are texture
+BRIGHT = 4  # times the median flux; a brighter spot is placed no better, as its own shape and noise take over
 TILE = 20  # a tile of a large image has this many times the area of the small image,
 LEAST_TILE = 1_200_000  # and at least this many pixels
 WORTH_TILING = 1.5  # tiles; an image with fewer would give the same features again

@@ -12,7 +12,7 @@ from rast_ref.alignment import constants as c
 from rast_ref.alignment.inputs import Picture
 from rast_ref.alignment.verification.pixels import Pyramid
 from rast_ref.features import blobs
-from rast_ref.features.centroids import find_spots, spots_if_dominant
+from rast_ref.features.centroids import Spots, find_spots, spots_if_dominant
 from rast_ref.features.edges import Edges
 from rast_ref.interfaces import Feature, Features
 from rast_ref.points import Booleans, Floats
@@ -45,10 +45,9 @@ class Described:
         return Described(replace(self.picture, grey=1 - self.picture.grey), self.feature)
 
     @cached_property
-    def dominant_spots(self) -> Floats | None:
-        """The centres of its stars or beads, if it consists mainly of those."""
-        spots = spots_if_dominant(self.picture.grey, mask=self.picture.in_use)
-        return None if spots is None else spots.xy
+    def dominant_spots(self) -> Spots | None:
+        """Its stars or beads, if it consists mainly of those."""
+        return spots_if_dominant(self.picture.grey, mask=self.picture.in_use)
 
     @cached_property
     def spots(self) -> Floats:

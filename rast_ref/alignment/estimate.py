@@ -118,6 +118,13 @@ def estimate(representation: Representation, pose: Pose, families: Families) -> 
 
 def _in_simplest_family(pose: Pose, families: Families) -> Pose:
     """Choose the family, and pair again in it: a homography follows a perspective further than a polynomial can."""
+    shows_no_trend = pose.warp.deformation is None and pose.correspondences.number >= c.SMALL_SAMPLE
+    if (
+        shows_no_trend
+        and not pose.warp.fitter.at_range_end(pose.warp.parameters).any()
+        and pose.warp.fitter is families.fitters[0]
+    ):
+        return pose
     for _ in range(c.FEW_ROUNDS):
         verifier, simplest = pose.verifier, families.simplest(pose.correspondences)
         if simplest.fitter.family == verifier.fitter.family:

@@ -104,8 +104,13 @@ def of_images(
             raise RastError(f"{name} is for lists of points, but {reference.picture.name} is an image: leave it out")
     images, is_default = _Images(reference, scene, options, is_free), not options.states_feature
     if is_default and reference.dominant_spots is not None and scene.dominant_spots is not None:
-        spots = reference.dominant_spots, scene.dominant_spots
-        yield from _by_position(partial(images.by_position, spots, "spots", is_whole_picture=True), options)
+        spots, flux = (reference.dominant_spots.xy, scene.dominant_spots.xy), reference.dominant_spots.flux
+        weights = (
+            np.minimum(flux / np.median(flux), c.BRIGHT) ** 2
+        )  # against the sky's noise, a centroid's error is 1 / flux
+        yield from _by_position(
+            partial(images.by_position, spots, "spots", is_whole_picture=True, weights=weights), options
+        )
     features = reference.features(), scene.features()
     if all(len(each.xy) and not each.descriptors.any() for each in features):
         yield from _by_position(partial(images.by_position, (features[0].xy, features[1].xy), "features"), options)

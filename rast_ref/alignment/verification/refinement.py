@@ -148,7 +148,7 @@ class Verifier:
             if not pose.is_significant and len(pose.trials.source) > 2 * c.SMALL_SAMPLE:
                 return pose  # a true pose would have shown by now
             # A deformation cannot be trusted far beyond the points that it was fitted to.
-            warp, radius = pose.warp, radius * (c.GROWTH if pose.warp.deformation else c.GROWTH**2)
+            warp, radius = pose.warp, radius * c.GROWTH ** (1 if pose.warp.deformation else 2)
         return self.settle(warp)
 
     def settle(self, warp: Warp, rounds: int = c.MANY_ROUNDS, part: Disc = EVERYWHERE) -> Pose:
