@@ -48,7 +48,7 @@ def _chosen_options(cls: type[Any], pairing: Pairing, margin: float, stated: Map
     if cls is Affine:
         chosen["shear"] = -c.SHEAR, c.SHEAR
     if cls is Homography:
-        xy = pairing.points[0].xy[pairing.reference.rows]
+        xy = pairing.points[0].xy[~pairing.is_far]
         chosen["tilt"] = Homography.widest_tilt(xy, stated.get("pivot", chosen.get("pivot", (0, 0))))
     return {field.name: chosen[field.name] for field in dataclasses.fields(cls) if field.name in chosen}
 

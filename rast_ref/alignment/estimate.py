@@ -130,9 +130,10 @@ def _in_simplest_family(pose: Pose, families: Families) -> Pose:
         if simplest.fitter.family == verifier.fitter.family:
             break
         warp = fit_warp(simplest.fitter, pose.correspondences, simplest.parameters, 0)
-        pose = replace(
-            Verifier(verifier.pairing, simplest.fitter, verifier.tolerance).settle(warp), evidence=pose.evidence
-        )
+        settled = Verifier(verifier.pairing, simplest.fitter, verifier.tolerance).settle(warp)
+        if not np.isfinite(settled.evidence):  # it has too few pairs for this family
+            break
+        pose = replace(settled, evidence=pose.evidence)
     warp = fit_warp(pose.warp.fitter, pose.correspondences, pose.warp.parameters, 0)
     # A deformation that is not material has served its purpose, and would only make the pairing distance too small.
     return (

@@ -20,9 +20,10 @@ from rast_ref.alignment.options import Options
 from rast_ref.alignment.point_sets import as_xy
 from rast_ref.alignment.representations import Representation
 from rast_ref.alignment.verification import rivals
+from rast_ref.alignment.verification.candidates import CandidatePairing
 from rast_ref.alignment.verification.curves import CurvePairing
 from rast_ref.alignment.verification.family import Families
-from rast_ref.alignment.verification.pairing import CandidatePairing
+from rast_ref.alignment.verification.pairing import is_first
 from rast_ref.alignment.verification.refinement import Pose, Verifier
 from rast_ref.points import Points
 
@@ -166,14 +167,13 @@ class Exploration:
             problem = dataclasses.replace(
                 problem, reference=Points(as_xy(samples.z)), count="reference", angle_tolerance=None
             )
-        elif self.is_provable:
-            listed = np.vstack([found.pairs, pairing.candidates()])
-            problem = dataclasses.replace(problem, candidates=np.unique(listed, axis=0))
         else:
-            listed = np.vstack([found.pairs, *(pose.trials.pairs for pose in self.poses)])
-            problem = dataclasses.replace(
-                problem, candidates=np.unique(listed, axis=0), covers="the pairs that hypotheses proposed"
-            )
+            others = [pairing.candidates()] if self.is_provable else [pose.trials.pairs for pose in self.poses]
+            listed = np.vstack([found.pairs, *others])
+            listed = listed[~pairing.is_far[listed[:, 0]] | getattr(family, "linear", False)]  # beyond the horizon
+            covers = problem.covers if self.is_provable else "the pairs that hypotheses proposed"
+            distinct = listed[is_first(listed[:, 0] * len(problem.scene) + listed[:, 1])]
+            problem = dataclasses.replace(problem, candidates=distinct, covers=covers)
         return PoseCertificate(problem, parameters, int(c.PROOF_TESTS * self.options.effort) + 1, self.clock)
 
     @property

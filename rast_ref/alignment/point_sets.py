@@ -149,7 +149,7 @@ def as_xy(z: Complexes) -> Floats:
 
 def grid_squares(z: Complexes, side: float) -> Integers:
     """Number the square of a grid that holds each point."""
-    x, y = np.floor(as_xy(z / side)).astype(np.int64).T
+    x, y = np.floor(as_xy(z / side)).clip(-(2**30), 2**30).astype(np.int64).T
     squares: Integers = (x << 32) + y
     return squares
 

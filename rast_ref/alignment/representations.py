@@ -15,8 +15,9 @@ from rast_ref.alignment.described import Described
 from rast_ref.alignment.descriptors import nearest_descriptors
 from rast_ref.alignment.inputs import PointList
 from rast_ref.alignment.options import Options
+from rast_ref.alignment.verification.candidates import CandidatePairing
 from rast_ref.alignment.verification.curves import CurvePairing, curved_share
-from rast_ref.alignment.verification.pairing import CandidatePairing, Pairing
+from rast_ref.alignment.verification.pairing import Pairing
 from rast_ref.alignment.verification.pixels import Pyramid
 from rast_ref.errors import RastError
 from rast_ref.interfaces import Features

@@ -13,7 +13,8 @@ from rast_ref.alignment.estimate import Estimate
 from rast_ref.alignment.exploration import Exploration
 from rast_ref.alignment.inputs import Picture, PointList
 from rast_ref.alignment.result import Alignment, Rival, Verdict
-from rast_ref.alignment.verification.pairing import CandidatePairing, Pairing
+from rast_ref.alignment.verification.candidates import CandidatePairing
+from rast_ref.alignment.verification.pairing import Pairing
 from rast_ref.alignment.verification.warps import rms
 from rast_ref.families import RST
 from rast_ref.points import transform

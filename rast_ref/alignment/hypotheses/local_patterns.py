@@ -104,7 +104,8 @@ class Raster:
         return image
 
     def _index(self, z: Complexes) -> Integers:
-        whole = np.rint(z.view(z.real.dtype)).astype(np.int32) & (self.side - 1)
+        with np.errstate(invalid="ignore"):  # a place beyond the integers' range may land anywhere
+            whole = np.rint(z.view(z.real.dtype)).astype(np.int32) & (self.side - 1)
         index: Integers = whole[..., ::2] * self.side + whole[..., 1::2]
         return index
 

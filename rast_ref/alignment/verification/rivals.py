@@ -3,7 +3,8 @@
 import numpy as np
 
 from rast_ref.alignment import constants as c
-from rast_ref.alignment.verification.pairing import CandidatePairing, is_near
+from rast_ref.alignment.verification.candidates import CandidatePairing
+from rast_ref.alignment.verification.pairing import is_near
 from rast_ref.alignment.verification.photometry import PixelFit
 from rast_ref.alignment.verification.refinement import Pose
 

@@ -12,7 +12,7 @@ import numpy as np
 from rast_ref.alignment import constants as c
 from rast_ref.fitting import Fitter, Metric, mapped
 from rast_ref.interfaces import matrix_of
-from rast_ref.points import Complexes, Floats
+from rast_ref.points import LARGEST, Complexes, Floats
 
 POWERS = np.array([(total - k, k) for total in range(c.HIGHEST_DEGREE + 1) for k in range(total + 1)]).T  # of x and y
 
@@ -85,7 +85,8 @@ class Warp:
 
     def scale_at(self, z: complex) -> float:
         """Give the square root of the factor by which the matrix enlarges areas at a point."""
-        return float(np.sqrt(np.abs(np.linalg.det(self.matrix) / (self.matrix[2] @ (z.real, z.imag, 1)) ** 3)))
+        scale = np.sqrt(np.abs(np.linalg.det(self.matrix) / (self.matrix[2] @ (z.real, z.imag, 1)) ** 3))
+        return max(float(scale), 1 / LARGEST)
 
     def misfit(self, z: Complexes) -> float:
         """Give the rms distance, over some points, between the matrix alone and the whole warp."""
