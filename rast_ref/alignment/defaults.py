@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from rast_ref.alignment import constants as c
-from rast_ref.alignment.hypotheses.ranges import Limits
 from rast_ref.alignment.options import Options
+from rast_ref.alignment.ranges import Limits
 from rast_ref.alignment.verification.family import Families
 from rast_ref.alignment.verification.pairing import Pairing
 from rast_ref.errors import RastError

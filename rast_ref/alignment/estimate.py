@@ -97,7 +97,7 @@ def estimate(representation: Representation, pose: Pose, families: Families) -> 
     found = Estimate(representation, pose, warp, pairs, fitted, support.agreement(pose))
     if representation.pyramids is None or (representation.is_whole_picture and pose.evidence >= c.CLEAR):
         return found
-    pixels = PixelFit.of(representation.pyramids, representation, warp)
+    pixels = PixelFit.of(representation.pyramids, representation.before, warp)
     if not pixels.can_judge:
         return found
     if pose.is_along_curves and pose.evidence >= c.SURE and pixels.agreement < c.NEARLY_ALL <= found.agreement:
@@ -118,12 +118,8 @@ def estimate(representation: Representation, pose: Pose, families: Families) -> 
 
 def _in_simplest_family(pose: Pose, families: Families) -> Pose:
     """Choose the family, and pair again in it: a homography follows a perspective further than a polynomial can."""
-    shows_no_trend = pose.warp.deformation is None and pose.correspondences.number >= c.SMALL_SAMPLE
-    if (
-        shows_no_trend
-        and not pose.warp.fitter.at_range_end(pose.warp.parameters).any()
-        and pose.warp.fitter is families.fitters[0]
-    ):
+    fitter, shows_no_trend = pose.warp.fitter, not pose.warp.deformation and len(pose.pairs) >= c.SMALL_SAMPLE
+    if shows_no_trend and fitter is families.fitters[0] and not fitter.at_range_end(pose.warp.parameters).any():
         return pose
     for _ in range(c.FEW_ROUNDS):
         verifier, simplest = pose.verifier, families.simplest(pose.correspondences)
@@ -135,12 +131,11 @@ def _in_simplest_family(pose: Pose, families: Families) -> Pose:
             break
         pose = replace(settled, evidence=pose.evidence)
     warp = fit_warp(pose.warp.fitter, pose.correspondences, pose.warp.parameters, 0)
+    if warp.deformation or not pose.warp.deformation:
+        return pose
     # A deformation that is not material has served its purpose, and would only make the pairing distance too small.
-    return (
-        replace(pose.verifier.weigh(warp), evidence=pose.evidence)
-        if pose.warp.deformation and not warp.deformation
-        else pose
-    )
+    rigid = pose.verifier.weigh(warp)
+    return replace(rigid, evidence=pose.evidence) if np.isfinite(rigid.evidence) else pose
 
 
 def _fit_to_all_pairs(representation: Representation, pose: Pose) -> tuple[Warp, Integers, Correspondences]:

@@ -14,10 +14,10 @@ from rast_ref.alignment.hypotheses import local_patterns, oriented_features, vot
 from rast_ref.alignment.hypotheses.branch_and_bound import BranchAndBound
 from rast_ref.alignment.hypotheses.curve_search import CurveSearch
 from rast_ref.alignment.hypotheses.query import Hypothesis, Proposer, Query
-from rast_ref.alignment.hypotheses.ranges import Limits, scale_options, with_ranges
 from rast_ref.alignment.hypotheses.symmetries import symmetric_copies
 from rast_ref.alignment.options import Options
 from rast_ref.alignment.point_sets import as_xy
+from rast_ref.alignment.ranges import Limits, scale_options, with_ranges
 from rast_ref.alignment.representations import Representation
 from rast_ref.alignment.verification import rivals
 from rast_ref.alignment.verification.candidates import CandidatePairing

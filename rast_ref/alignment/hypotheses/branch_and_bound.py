@@ -9,8 +9,8 @@ import numpy as np
 from rast_ref.alignment import constants as c
 from rast_ref.alignment.certificate import Certificate, Problem, problem_for
 from rast_ref.alignment.hypotheses.query import Hypothesis, Query
-from rast_ref.alignment.hypotheses.ranges import bands, scale_options, with_ranges
 from rast_ref.alignment.options import Options
+from rast_ref.alignment.ranges import bands, scale_options, with_ranges
 from rast_ref.alignment.verification import significance
 from rast_ref.alignment.verification.refinement import Verifier
 from rast_ref.alignment.verification.warps import Warp

@@ -7,8 +7,8 @@ import numpy as np
 
 from rast_ref.alignment import constants as c
 from rast_ref.alignment.hypotheses.query import Hypothesis, Query
-from rast_ref.alignment.hypotheses.ranges import bands
 from rast_ref.alignment.point_sets import PointSet, as_xy
+from rast_ref.alignment.ranges import bands
 from rast_ref.alignment.verification.curves import CurvePairing, segments
 from rast_ref.families import RST
 from rast_ref.fitting import mapped

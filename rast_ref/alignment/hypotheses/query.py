@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from rast_ref.alignment.hypotheses.ranges import Limits
+from rast_ref.alignment.ranges import Limits
 from rast_ref.alignment.representations import Representation
 from rast_ref.points import Integers
 

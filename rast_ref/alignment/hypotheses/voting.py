@@ -9,7 +9,7 @@ import numpy as np
 
 from rast_ref.alignment import constants as c
 from rast_ref.alignment.hypotheses.query import Hypothesis, Query
-from rast_ref.alignment.hypotheses.ranges import Limits
+from rast_ref.alignment.ranges import Limits
 from rast_ref.points import Complexes, Integers
 
 

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from rast_ref.alignment import constants as c
-from rast_ref.alignment.representations import Representation
 from rast_ref.alignment.verification.family import Families
 from rast_ref.alignment.verification.pixels import Pyramid, Windows, compare_windows
 from rast_ref.alignment.verification.warps import Correspondences, Warp, fit_warp
@@ -18,13 +17,13 @@ from rast_ref.points import Complexes, Floats, as_complex
 class PixelFit:
     """Small windows all over the overlap, each compared and placed under one warp."""
 
-    representation: Representation
+    before: Floats  # 3x3, which the warp follows: the flip of a mirrored reference
     warp: Warp
     windows: Windows
 
     @classmethod
-    def of(cls, pyramids: tuple[Pyramid, Pyramid], representation: Representation, warp: Warp) -> "PixelFit":
-        return cls(representation, warp, compare_windows(*pyramids, representation.for_caller(warp.matrix)))
+    def of(cls, pyramids: tuple[Pyramid, Pyramid], before: Floats, warp: Warp) -> "PixelFit":
+        return cls(before, warp, compare_windows(*pyramids, warp.matrix @ before))
 
     @property
     def can_judge(self) -> bool:
@@ -53,7 +52,7 @@ class PixelFit:
         """The windows that agree: their two places, the normal of their main edge, and (k, 2) their information."""
         windows, used = self.windows, self.windows.agrees
         information, axes = np.linalg.eigh(windows.information[used])  # along the edge, and then across it
-        source = mapped(self.representation.before, as_complex(windows.reference[used]))
+        source = mapped(self.before, as_complex(windows.reference[used]))
         return source, as_complex(windows.scene[used]), as_complex(axes[..., 1]), information.clip(0)
 
     def _errors(self, warp: Warp) -> Floats:
@@ -95,10 +94,10 @@ def refined_on_pixels(
     """Refit to the windows and compare them again. Give the result if they then lie closer, and as many agree."""
     if start.windows.agrees.sum() < c.FEWEST_WINDOWS_TO_FIT:
         return None
-    again = PixelFit.of(pyramids, start.representation, start.refitted(families))
+    again = PixelFit.of(pyramids, start.before, start.refitted(families))
     if again.windows.agrees.sum() < max(c.FEWEST_WINDOWS_TO_FIT, c.NEARLY_ALL * start.windows.agrees.sum()):
         return None
     if again.typical_error(again.warp) > start.typical_error(start.warp) + c.WINDOW_FLOOR * start.windows.pixel_size:
         return None
     warp = again.refitted(families)
-    return PixelFit(start.representation, warp, again.windows), again.inliers(warp)
+    return PixelFit(start.before, warp, again.windows), again.inliers(warp)

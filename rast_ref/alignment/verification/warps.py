@@ -77,7 +77,7 @@ class Warp:
 
     def inverse(self, w: Complexes) -> Complexes:
         """Map scene points back, undoing the deformation by fixed-point iteration."""
-        matrix = np.linalg.inv(self.matrix)
+        matrix = np.linalg.inv(self.matrix) if np.linalg.det(self.matrix) else np.eye(3)  # nothing pairs if singular
         z = mapped(matrix, w)
         for _ in range(4 if self.deformation else 0):
             z = mapped(matrix, w - (self(z) - mapped(self.matrix, z)))
