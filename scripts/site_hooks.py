@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[1]
 LINK = re.compile(r"(?<=\]\()[\w./-]+(?=[#)])")  # the path of a relative link
 MODULE_SECTION = re.compile(r"^## `([\w.]+)`\n.*?(?=^## |\Z)", re.MULTILINE | re.DOTALL)
 FORMULA = re.compile(r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>', re.DOTALL)
+BAR = re.compile(r"<mo([^>]*>&#x0007C;)")  # browsers would space the bars of an absolute value as operators
 # Most searches are for the commonest job. The API's names are headings, which would otherwise outrank every guide.
 SEARCH_BOOSTS = {"align.md": 3, "api.md": 0.0005, "specification.md": 0.5}
 
@@ -56,7 +57,8 @@ def on_page_markdown(markdown, page, **_):
 
 def on_page_content(content, **_):
     def typeset(formula):
-        return convert(html.unescape(formula[2]), display="block" if formula[1] == "div" else "inline")
+        mathml = convert(html.unescape(formula[2]), display="block" if formula[1] == "div" else "inline")
+        return BAR.sub(r'<mo lspace="0" rspace="0"\1', mathml)
 
     return FORMULA.sub(typeset, content)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rast_ref.explain.recording import Recording, record
+from rast_ref.explain.recording import Recording
 from rast_ref.families import RST
 from rast_ref.points import Points
 from rast_ref.qualities import Bounded
@@ -17,11 +17,6 @@ SCENE = Points([(11, 5), (3, 13), (19, 6), (11, 14), (10, 11), (2, 8), (16, 23),
 FAMILY = RST(tx=(0, 16), ty=(0, 16), angle=0, scale=1)
 QUALITY = Bounded(1.5)
 LIMITS = {"reference": [(-2, 11), (-2, 11)], "scene": [(-2, 26), (-2, 26)]}  # of x and y in the page's pictures
-
-
-def demo(**options: Any) -> Recording:
-    """Record the search that `rast-ref explain --demo` shows. The options are those of `match`."""
-    return record(REFERENCE, SCENE, FAMILY, QUALITY, **options)
 
 
 def editable(recording: Recording) -> dict[str, Any] | None:

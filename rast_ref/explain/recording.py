@@ -1,4 +1,4 @@
-"""Run the textbook loop, and keep enough of its trace to show it: every box in brief, and some rounds in full."""
+"""Keep enough of the textbook loop's trace to show it: every box in brief, and some rounds in full."""
 
 import heapq
 from collections import deque
@@ -8,14 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rast_ref.errors import RastError
-from rast_ref.families import RST
-from rast_ref.interfaces import Family, Quality, matrix_of
-from rast_ref.points import Floats, Points, transform
-from rast_ref.search import Match, Problem, match
+from rast_ref.interfaces import Family, matrix_of
+from rast_ref.points import Floats, transform
+from rast_ref.search import Match, Problem
 from rast_ref.search.trace import Dropped, Event, Node, Queued, SetAside, Split, Started, Taken
 
-MAX_BOXES = 100_000
 SAMPLE = 200  # rounds kept in full, evenly spaced
 ENDS = 25  # and this many of the first, of the last, and of those that raised the best score
 HEAD = 7  # boxes noted from the head of the queue
@@ -128,7 +125,7 @@ def _head(heap: list[Node]) -> list[int]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recording:
-    """A finished search. In a notebook it shows itself as the walk-through page."""
+    """A finished search, as `record` gives it."""
 
     match: Match
     """What the search returned."""
@@ -168,31 +165,3 @@ class Recording:
 
     def __repr__(self) -> str:
         return f"<Recording of {len(self.boxes):,} boxes: score {self.match.score:g}, {self.match.status}>"
-
-    def _repr_html_(self) -> str:
-        from rast_ref.explain.walkthrough import framed
-
-        return framed(self)
-
-
-def record(
-    reference: Points | ArrayLike,
-    scene: Points | ArrayLike,
-    family: Family | None = None,
-    quality: Quality | None = None,
-    **options: Any,
-) -> Recording:
-    """Call `match` with these arguments, and record its search. `max_boxes` is 100,000 unless given.
-
-    >>> from rast_ref import RST, Bounded
-    >>> record([(0, 0), (4, 0)], [(1, 1), (5, 1), (9, 7)], RST(angle=0, scale=1), Bounded(0.5)).match.score
-    2.0
-    """
-    recorder = Recorder()
-    found = match(reference, scene, family, quality, **{"max_boxes": MAX_BOXES, **options}, trace=recorder)
-    if not recorder.boxes:
-        raise RastError(
-            "there is no search to show, because every parameter is fixed or too few pairs can meet: "
-            "widen the ranges, lower min_score, or check that the two sets share labels"
-        )
-    return Recording(found, recorder.boxes, recorder.rounds, recorder.history, family or RST(), options)
