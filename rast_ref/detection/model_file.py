@@ -28,6 +28,7 @@ from rast_ref.registry import Registry
 FORMAT, VERSION = "rast-ref model", 2  # format 1 has no "chance"
 MOST_BYTES = 8 * 2**30  # unpacked; some 50,000 references
 PRESET_KINDS = ("feature", "quantizer", "family", "quality")
+FORMAT_1_OPTIONS = {"blobs": {"first_scale": 1.6, "spacing": 0.75, "robust": False}}  # which it implies, by plugin
 Lengths = TypeVar("Lengths", Frame, Layout)
 
 
@@ -93,9 +94,9 @@ def _arrays(path: str | os.PathLike[str]) -> dict[str, NDArray[Any]]:
 
 
 def _model(header: Any, arrays: Mapping[str, NDArray[Any]], registry: Registry) -> Model:
-    plugins = {
-        kind: registry.create(kind, entry["name"], entry["options"]) for kind, entry in dict(header["plugins"]).items()
-    }
+    plugins, implied = {}, FORMAT_1_OPTIONS if header["version"] == 1 else {}
+    for kind, entry in dict(header["plugins"]).items():
+        plugins[kind] = registry.create(kind, entry["name"], implied.get(entry["name"], {}) | dict(entry["options"]))
     stored = dict(header["decision"])
     rule, threshold = stored.pop("rule"), stored.pop("threshold")
     if rule not in RULES:

@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rast_ref.errors import RastError
 from rast_ref.features.background import despeckled
-from rast_ref.features.gradients import CELLS, DIRECTIONS, dominant_angles, gradient_histograms
-from rast_ref.features.scale_space import ScaleSpace
+from rast_ref.features.gradients import CELLS, DIRECTIONS, SPACING, dominant_angles, gradient_histograms
+from rast_ref.features.scale_space import FIRST_SCALE, ScaleSpace
 from rast_ref.hookspecs import hookimpl
 from rast_ref.interfaces import Feature, Features
 from rast_ref.options import require_positive, require_whole
@@ -36,27 +37,37 @@ class Blobs:
 
     max_points: how many features to keep, the strongest first.
     megapixels: the size at which the image is examined. It is shrunk to that, or enlarged by up to 2.
+    first_scale: of the finest level, in pixels at that size. A larger one is slower for the same blobs.
+    spacing: between a descriptor's samples, in scales. A smaller one is slower.
+    robust: repair hot pixels, and let no highlights set the least contrast.
 
     Bright blobs are group 0 and dark blobs group 1. A blob with several dominant angles gives a feature for each.
     """
 
     max_points: int = 1500
     megapixels: float = 0.5
+    first_scale: float = FIRST_SCALE
+    spacing: float = SPACING
+    robust: bool = True
 
     def __post_init__(self) -> None:
         require_whole("max_points", self.max_points, 1)
         require_positive("megapixels", self.megapixels)
+        for name in ("first_scale", "spacing"):
+            if not (isinstance(value := getattr(self, name), int | float) and 0.5 <= value <= 3):
+                raise RastError(f"{name} is {value!r}: give a number from 0.5 to 3")
 
     def extract(self, image: Floats) -> Features:
         zoom = min(MAX_ZOOM, math.sqrt(self.megapixels * 1e6 / image.size))
-        image = _stretched(_without_hot_pixels(image))
-        space = ScaleSpace(image, zoom)
+        image = _stretched(_without_hot_pixels(image) if self.robust else image)
+        space = ScaleSpace(image, zoom, self.first_scale)
         xy, scale, contrast = _blobs(space)
-        chosen = _strongest(np.abs(contrast), scale, float(np.ptp(_usual_range(image))))[: self.max_points]
-        owner, angle = dominant_angles(space, xy[chosen], scale[chosen])
+        usual_range = float(np.ptp(_usual_range(image))) if self.robust else math.inf
+        chosen = _strongest(np.abs(contrast), scale, usual_range)[: self.max_points]
+        owner, angle = dominant_angles(space, xy[chosen], scale[chosen], self.spacing)
         chosen, angle = chosen[owner[: self.max_points]], angle[: self.max_points]
         xy, scale, group = xy[chosen], scale[chosen], (contrast[chosen] < 0).astype(np.intp)
-        descriptors = gradient_histograms(space, xy, angle, scale)
+        descriptors = gradient_histograms(space, xy, angle, scale, self.spacing)
         return Features(xy, descriptors, group, angle, scale, pixel_size=max(1.0, 1 / zoom))
 
 

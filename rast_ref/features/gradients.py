@@ -20,9 +20,9 @@ RIVAL = 0.8  # a direction this strong, beside the strongest, counts too
 BATCH = 128  # patches at a time, which keeps the arrays in the processor's cache
 
 
-def dominant_angles(space: ScaleSpace, xy: Floats, scale: Floats) -> tuple[Integers, Floats]:
+def dominant_angles(space: ScaleSpace, xy: Floats, scale: Floats, spacing: float = SPACING) -> tuple[Integers, Floats]:
     """Find the directions in which most gradients near each point run. Gives the index of each one's point, and it."""
-    offsets = _offsets(3 * ANGLE_WINDOW)
+    offsets = _offsets(3 * ANGLE_WINDOW, spacing)
     window = np.exp(-(offsets**2 + offsets[:, None] ** 2) / (2 * ANGLE_WINDOW**2))
     lower, below, above = _votes(space, xy, np.zeros(len(xy)), scale, offsets, ANGLE_BINS)
     slots = (lower + ANGLE_BINS * np.arange(len(xy))[:, None, None]).ravel()
@@ -40,14 +40,16 @@ def dominant_angles(space: ScaleSpace, xy: Floats, scale: Floats) -> tuple[Integ
     return owner, np.angle(np.exp(2j * np.pi * vertex / ANGLE_BINS))
 
 
-def gradient_histograms(space: ScaleSpace, xy: Floats, angle: Floats, scale: Floats) -> Floats:
+def gradient_histograms(
+    space: ScaleSpace, xy: Floats, angle: Floats, scale: Floats, spacing: float = SPACING
+) -> Floats:
     """Describe the squares of side CELLS * CELL * scale, turned by `angle`, about (n, 2) points. Gives (n, 128).
 
     Entry (cell row, cell column, direction) is the square root of that bin's share of the gradients, so a descriptor
     has unit length, and Euclidean distance is the Hellinger distance (Arandjelovic and Zisserman 2012).
     A flat patch gives zeros.
     """
-    offsets = _offsets((CELLS + 1) * CELL / 2)
+    offsets = _offsets((CELLS + 1) * CELL / 2, spacing)
     centres = (np.arange(CELLS) - (CELLS - 1) / 2) * CELL
     share = np.maximum(0, 1 - np.abs(offsets - centres[:, None]) / CELL)  # (cells, samples) along one axis
     share *= np.exp(-(offsets**2) / (2 * (CELLS * CELL / 2) ** 2))
@@ -65,8 +67,8 @@ def gradient_histograms(space: ScaleSpace, xy: Floats, angle: Floats, scale: Flo
     return np.sqrt(_normalised(capped, 1))
 
 
-def _offsets(radius: float) -> Floats:
-    return np.arange(-radius + SPACING / 2, radius, SPACING)
+def _offsets(radius: float, spacing: float) -> Floats:
+    return np.arange(-radius + spacing / 2, radius, spacing)
 
 
 def _votes(
@@ -74,7 +76,8 @@ def _votes(
 ) -> tuple[Integers, Floats, Floats]:
     """Share the length of each gradient between the two nearest directions. Gives the lower bin and both shares."""
     # Gradients are taken in the patch's own frame, between four samples, so they turn with it.
-    patch = space.patches(xy, angle, scale, np.append(offsets, offsets[-1] + SPACING) - SPACING / 2)
+    spacing = offsets[1] - offsets[0]
+    patch = space.patches(xy, angle, scale, np.append(offsets, offsets[-1] + spacing) - spacing / 2)
     falling, rising = patch[:, 1:, 1:] - patch[:, :-1, :-1], patch[:, :-1, 1:] - patch[:, 1:, :-1]
     dx, dy = falling + rising, falling - rising
     length = np.sqrt(dx * dx + dy * dy)

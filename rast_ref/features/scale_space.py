@@ -23,14 +23,14 @@ BLOCK = 16  # rows blurred by one matrix product; more would multiply mostly zer
 class ScaleSpace:
     """The levels of a (height, width) image, after enlarging it by `zoom`. All arguments are in the image's own pixels.
 
-    octaves[o][l] has the scale FIRST_SCALE * 2**(o + l / STEPS) / zoom, for l from 0 to STEPS + 2.
+    octaves[o][l] has the scale first_scale * 2**(o + l / STEPS) / zoom, for l from 0 to STEPS + 2.
     """
 
-    def __init__(self, image: Floats, zoom: float = 1.0) -> None:
-        self.zoom = zoom
-        scales = FIRST_SCALE * 2 ** (np.arange(STEPS + 3) / STEPS)
-        present = min(CAMERA_BLUR * max(zoom, 1), FIRST_SCALE - 0.1)
-        first = blur(resized(image, zoom), math.sqrt(FIRST_SCALE**2 - present**2))
+    def __init__(self, image: Floats, zoom: float = 1.0, first_scale: float = FIRST_SCALE) -> None:
+        self.zoom, self.first_scale = zoom, first_scale
+        scales = first_scale * 2 ** (np.arange(STEPS + 3) / STEPS)
+        present = min(CAMERA_BLUR * max(zoom, 1), first_scale - 0.1)
+        first = blur(resized(image, zoom), math.sqrt(first_scale**2 - present**2))
         self.octaves: list[Floats] = []
         while not self.octaves or min(first.shape) >= SMALLEST:
             levels = np.empty((len(scales), *first.shape), np.float32)
@@ -42,14 +42,14 @@ class ScaleSpace:
 
     def locate(self, octave: int, level: Floats, xy: Floats) -> tuple[Floats, Floats]:
         """Turn fractional levels and (n, 2) positions in one octave into the image's positions and scales."""
-        return (xy * 2**octave + 0.5) / self.zoom - 0.5, FIRST_SCALE * 2 ** (octave + level / STEPS) / self.zoom
+        return (xy * 2**octave + 0.5) / self.zoom - 0.5, self.first_scale * 2 ** (octave + level / STEPS) / self.zoom
 
     def patches(self, xy: Floats, angle: Floats, scale: Floats, offsets: Floats) -> Floats:
         """Read (n, k, k) patches, each from the level nearest its scale. The image's edge repeats outwards.
 
         Sample [i, row, column] lies at xy[i] + scale[i] R(angle[i]) (offsets[column], offsets[row]).
         """
-        rung = np.round(STEPS * np.log2(scale * self.zoom / FIRST_SCALE)).astype(int)
+        rung = np.round(STEPS * np.log2(scale * self.zoom / self.first_scale)).astype(int)
         octave = np.clip((rung - 1) // STEPS, 0, len(self.octaves) - 1)
         level = np.clip(rung - STEPS * octave, 0, STEPS + 2)
         x, y = ((xy + 0.5) * self.zoom - 0.5).T

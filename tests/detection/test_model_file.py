@@ -10,6 +10,7 @@ from rast_ref import Affine, Gaussian, Points, RastError
 from rast_ref.detection import detect, load_model, save_model, train
 
 RELEASED = [
+    ("emblem-blobs-format-1.rast", 15.0, (25.0, 7.0)),
     ("emblem-format-1.rast", 8.3298592, (38.0, 4.0)),
     ("emblem-pooled-format-1.rast", 10.7362864, (16.8322167, 6.2371863)),
 ]

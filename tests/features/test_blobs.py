@@ -150,3 +150,9 @@ def test_the_oxford_photographs(shared, name, number, limit):
     rms = np.sqrt(((transform(matrix, grid) - truth)[overlap] ** 2).sum(axis=1).mean())
     print(f"{name} {number}: {rms:.2f} px rms")
     assert rms < limit
+
+
+def test_the_options_that_a_first_model_implies_give_its_blobs():
+    found = Blobs(50, 0.05, first_scale=1.6, spacing=0.75, robust=False).extract(pywt.data.camera() / 255)
+    sums = found.xy.sum(), found.scale.sum(), found.descriptors[:, ::3].sum()
+    assert sums == pytest.approx((23657.895, 752.592, 134.656), rel=1e-4)
