@@ -116,7 +116,11 @@ class Exploration:
         for _ in range(c.MANY_ROUNDS):
             if (pose := self.best) is None or self.clock():
                 return
-            if (tighter := pose.verifier.unblended(pose)) and tighter.evidence >= c.CLEAR:
+            if (
+                (tighter := pose.verifier.unblended(pose))
+                and tighter.evidence >= c.CLEAR
+                and tighter.sigma < pose.sigma
+            ):
                 self.poses.append(tighter)
                 self.blends.append(pose)
             self.try_copies_of(pose)

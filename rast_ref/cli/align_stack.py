@@ -33,14 +33,14 @@ def align_stack(
 
     A page that cannot be aligned is left blank, and the exit status is then 1.
     """
-    from rast_ref.alignment import stack as stacks
+    from rast_ref import alignment as aligning
     from rast_ref.files.pictures import image_format
 
     if output and image_format(output) not in ("TIFF", "FITS"):
         raise RastError(f"cannot write {output}: only .tif and .fits hold a stack")
     make_room([output, poses], [stack])
     options = shared.settings_for({"family": family}, scale, angle, settings)
-    result = stacks.align_stack(
+    result = aligning.align_stack(
         stack, page, channel, family=family, tolerance=tolerance, settings=options, effort=effort
     )
     for number, alignment in result.alignments.items():

@@ -61,11 +61,9 @@ class CurveSearch:
 
 
 def _without_gaps(points: PointSet, tolerance: float, directed: bool) -> Points:
-    """Give points along the curves that are close enough for the tolerance; if `directed`, only those with a direction."""
-    pieces, most = (
-        segments(points, np.arange(len(points)), tolerance / c.CURVE_TOLERANCE),
-        int(c.LONGEST_SEGMENT / c.CURVE_TOLERANCE),
-    )
+    """Fill the gaps along curves, for the tolerance. If `directed`, leave out the points that have no direction."""
+    pieces = segments(points, np.arange(len(points)), tolerance / c.CURVE_TOLERANCE)
+    most = int(c.LONGEST_SEGMENT / c.CURVE_TOLERANCE)
     offsets = tolerance * np.arange(-most, most + 1)
     piece, offset = np.nonzero(
         (np.abs(offsets) <= pieces.half_length[:, None]) & (pieces.has_direction | (not directed))[:, None]

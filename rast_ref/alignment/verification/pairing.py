@@ -131,7 +131,7 @@ class Pairing:
 
     def resolution(self, radius: float, warp: Warp) -> float:
         """Give how far apart two poses must put the points to be different answers."""
-        return radius
+        return self.pairing_radius(radius, warp)
 
     def pairing_radius(self, radius: float, warp: Warp) -> float:
         """Widen a radius that suits the distinct points, so that it reaches the repeats that they stand for."""

@@ -204,7 +204,8 @@ class Verifier:
         if len(pose.pairs) < c.FEWEST_TO_SPLIT or pose.is_along_curves:
             return None
         rng, rigid = np.random.default_rng(0), replace(pose.warp, deformation=None)
-        source, target = self.pairing.ends(pose.pairs[rng.permutation(len(pose.pairs))[: c.SAMPLE]])
+        some = rng.permutation(len(pose.pairs))[: c.SAMPLE]
+        source, target = pose.source[some], pose.trials.target[pose.is_inlier][some]
         landed, two = rigid(source), rng.integers(len(source), size=(c.SMALL_SAMPLE, 2))
 
         def errors(shift: Complexes, factor: Complexes) -> Floats:
