@@ -68,9 +68,10 @@ class Case:
     def witnesses(self) -> list[Parameters]:
         """Transformations that score well, and that a port's bound must therefore cover."""
         ours, problem = self.ours.answer, self.problem
-        if problem is not None and (problem.task != "match" or problem.max_boxes is not None):
+        planted = (self.expected or {}).get("parameters")
+        if problem is not None and (problem.max_boxes is not None or (problem.task != "match" and not planted)):
             ours = best_answer(replace(problem, min_score=0) if problem.task == "bound" else problem)
-        return [each["parameters"] for each in (ours, self.expected or {}) if each.get("parameters")]
+        return [parameters for parameters in (ours.get("parameters"), planted) if parameters]
 
 
 def best_answer(problem: Problem) -> Document:
