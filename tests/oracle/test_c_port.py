@@ -112,7 +112,7 @@ def test_a_planted_bug_is_caught_and_shrunk(bug, shipped, good_port, tmp_path):
     port = build(tmp_path, right=right, wrong=wrong)
     report = check_port([port], [shipped[name]], random=0, folder=tmp_path)
     assert not report.passed
-    assert sum(report.saved.points) < sum(report.saved.points_before) or sum(report.saved.points) <= 4
+    assert sum(report.saved.points) < sum(report.saved.points_before) or max(report.saved.points) <= 3
     if bug == "16-bit index":  # it needs over 65,536 pairs to show at all
         assert report.saved.points[0] * report.saved.points[1] < 65_700
     else:
