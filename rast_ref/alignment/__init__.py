@@ -1,9 +1,10 @@
 """`align`: the everyday call, which chooses what the caller left out, and tests the answer before it says "found".
 
-    inputs.py -> representations.py -> hypotheses/ -> verification/ -> choice.py -> certificate.py -> verdicts.py
+    inputs.py -> representations.py -> hypotheses/ -> verification/ -> motions.py -> choice.py -> verdicts.py
 
 api.py runs these stages. exploration.py joins the hypotheses to their verification, and estimate.py turns a verified
-pose into a matrix. constants.py holds every number that can change an answer.
+pose into a matrix. certificate.py states what the search proves about it, and
+constants.py holds every number that can change an answer.
 """
 
 from rast_ref.alignment.api import align, align_instances, align_many

@@ -1,12 +1,12 @@
 """`align`, and its forms for several scenes and several instances."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
-from typing import Any, get_args
+from typing import Any
 
 from rast_ref.alignment import representations, verdicts
 from rast_ref.alignment.certificate import Clock
-from rast_ref.alignment.choice import Choice, Outcome, choose
+from rast_ref.alignment.choice import Choice, choose
 from rast_ref.alignment.described import Described
 from rast_ref.alignment.exploration import Exploration
 from rast_ref.alignment.inputs import Picture, PointList, load_reference, load_scene
@@ -79,52 +79,44 @@ class Aligner:
     def instances(self, source: Any, k: int) -> list[Alignment]:
         """Align with one scene, again and again without the points of each instance, until one is not found."""
         require_whole("the number of instances", k, 1)
-        clock, loaded = (
-            Clock(self.options.time_limit, self.options.stop),
-            load_scene(source, self.options, self.reference),
-        )
-        scene = Described(loaded, self._described.feature) if isinstance(loaded, Picture) and self._is_image else loaded
+        clock = Clock(self.options.time_limit, self.options.stop)
+        scene = load_scene(source, self.options, self.reference)
+        represent = self._representations(scene, clock)
         attempts: list[Alignment] = []
         results: list[Alignment] = []
         while len(results) < k and (not results or results[-1].found):
-            choice = self._stages(
-                self._representations(scene, partial(is_free, attempts[:]), clock), clock, several=k > 1
-            )
-            attempts.append(verdicts.alignment(choice, self.reference, loaded))
+            choice = self._best_choice(represent(partial(is_free, tuple(attempts))), clock, several=k > 1)
+            attempts.append(verdicts.alignment(choice, self.reference, scene))
             if not any(is_same_instance(attempts[-1], earlier) for earlier in results):
                 results.append(attempts[-1])
         return results
 
-    def _stages(self, ways: Iterable[Represent], clock: Clock, several: bool) -> Choice:
-        """Take each representation of the inputs through all the stages, until one settles the question."""
-        choices: list[Choice] = []
-        for represent in ways:
+    def _best_choice(self, ways: Iterable[Represent], clock: Clock, several: bool) -> Choice:
+        """Take each way to represent the inputs through all the stages, until one settles the question.
 
-            def explore(mirrored: bool, represent: Represent = represent) -> Exploration:
-                return Exploration(represent(mirrored), self.options, clock)  # it proposes, verifies and refines
-
-            hands = [explore(mirrored) for mirrored in (False, True)[: 1 + self.options.mirror]]
-            mirror_image = None if self.options.mirror or self.options.preset else partial(explore, True)
-            choices.append(choose(hands, mirror_image, several))  # it tests the best pose, and states its certificate
+        An Exploration proposes hypotheses, and verifies and refines each. `choose` tests the best, and certifies it.
+        """
+        options, choices = self.options, []
+        for way in ways:
+            hands = [self._explore(way, clock, False), *([self._explore(way, clock, True)] if options.mirror else [])]
+            mirror_image = None if options.mirror or options.preset else partial(self._explore, way, clock, True)
+            choices.append(choose(hands, mirror_image, several))
             if choices[-1].is_final or clock():
                 break
-        return max(
-            choices, key=lambda choice: (get_args(Outcome).index(choice.outcome), choice.moves, choice.is_precise)
-        )
+        return max(choices, key=lambda choice: choice.rank)
 
-    def _representations(
-        self, scene: PointList | Picture | Described, free: IsFree, clock: Clock
-    ) -> Iterator[Represent]:
-        if isinstance(scene, Described):
-            return representations.of_images(self._described, scene, self.options, free, clock)
-        if isinstance(self.reference, PointList) and isinstance(scene, PointList):
-            return representations.of_lists(self.reference, scene, self.options, free)
-        image, table = (self.reference, scene) if self._is_image else (scene, self.reference)
+    def _explore(self, way: Represent, clock: Clock, mirrored: bool) -> Exploration:
+        return Exploration(way(mirrored), self.options, clock)
+
+    def _representations(self, scene: PointList | Picture, clock: Clock) -> Callable[[IsFree], Iterator[Represent]]:
+        reference, options = self.reference, self.options
+        if isinstance(reference, PointList) and isinstance(scene, PointList):
+            return partial(representations.of_lists, reference, scene, options)
+        if isinstance(reference, Picture) and isinstance(scene, Picture):
+            described = Described(scene, self._described.feature)
+            return partial(representations.of_images, self._described, described, options, clock)
+        image, table = (reference, scene) if isinstance(reference, Picture) else (scene, reference)
         raise RastError(f"{image.name} is an image and {table.name} is a list of points: give two of one kind")
-
-    @property
-    def _is_image(self) -> bool:
-        return isinstance(self.reference, Picture)
 
     @cached_property
     def _described(self) -> Described:

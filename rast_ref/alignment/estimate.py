@@ -1,5 +1,6 @@
 """Turn a verified pose into an answer: choose its family, fit it to all its pairs, and measure its support."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from rast_ref.alignment import constants as c
 from rast_ref.alignment.representations import Representation
-from rast_ref.alignment.verification import support
+from rast_ref.alignment.verification import rivals, support
 from rast_ref.alignment.verification.family import Families, is_undetermined, standard_error
 from rast_ref.alignment.verification.photometry import PixelFit, refined_on_pixels
 from rast_ref.alignment.verification.refinement import Pose, Verifier
@@ -85,10 +86,27 @@ class Estimate:
         return bool(np.median(apart) <= max(self.radius, other.pose.radius))
 
     @property
-    def is_still(self) -> bool:
-        """Does the pose move nothing, as things that are fixed to the sensor do not?"""
+    def moves(self) -> bool:
+        """Does the pose move its points at all? Things that are fixed to the sensor stay where they are."""
         source = mapped(np.linalg.inv(self.representation.before), self.pose.source)
-        return rms(mapped(self.matrix, source) - source) <= self.pose.sigma * float(self.representation.after[0, 0])
+        return rms(mapped(self.matrix, source) - source) > self.pose.sigma * float(self.representation.after[0, 0])
+
+    @property
+    def is_precise(self) -> bool:
+        """A pose from a few features, which the pixels could not refine, may be bettered by edges or spots."""
+        return self.is_fitted_to_pixels or self.pose.evidence >= c.CLEAR
+
+    def is_supported(self, others: Iterable["Estimate"] = ()) -> bool:
+        """Does enough of the overlap agree? Other motions may make up half of what is needed."""
+        if len(self.pose.pairs) < self.representation.least_share * len(self.pose.trials.source):
+            return False
+        from_others = min(sum(other.agreement for other in others), self.least_agreement / 2)
+        return self.agreement + from_others >= self.least_agreement
+
+    def stands_out_from(self, rival: "Estimate") -> bool:
+        if self.pixels and rival.pixels:
+            return rivals.stands_out_in_pixels(self.pixels, rival.pixels)
+        return rivals.stands_out(self.pose, rival.pose)
 
 
 def estimate(representation: Representation, pose: Pose, families: Families) -> Estimate:

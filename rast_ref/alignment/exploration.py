@@ -1,14 +1,14 @@
 """Propose hypotheses for one representation of the inputs, and verify each."""
 
-import dataclasses
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from rast_ref.alignment import constants as c
 from rast_ref.alignment import defaults
-from rast_ref.alignment.certificate import Certificate, Clock, PoseCertificate, problem_for
+from rast_ref.alignment.certificate import Certificate, Clock, PoseCertificate, Problem, problem_for
 from rast_ref.alignment.estimate import Estimate, estimate
 from rast_ref.alignment.hypotheses import local_patterns, oriented_features, voting
 from rast_ref.alignment.hypotheses.branch_and_bound import BranchAndBound
@@ -17,7 +17,7 @@ from rast_ref.alignment.hypotheses.query import Hypothesis, Proposer, Query
 from rast_ref.alignment.hypotheses.symmetries import symmetric_copies
 from rast_ref.alignment.options import Options
 from rast_ref.alignment.point_sets import as_xy
-from rast_ref.alignment.ranges import Limits, scale_options, with_ranges
+from rast_ref.alignment.ranges import Limits, band_around
 from rast_ref.alignment.representations import Representation
 from rast_ref.alignment.verification import rivals
 from rast_ref.alignment.verification.candidates import CandidatePairing
@@ -39,7 +39,7 @@ class Exploration:
         self._families = families
         self.poses: list[Pose] = []
         self.copies: list[Pose] = []  # those of the poses that a symmetry of the points explains
-        self.share_to_beat = 0.0
+        self.share_to_beat = 0.0  # poses that match a smaller share of the points need not be proposed
         self.curve_search = CurveSearch()
         self.blends: list[Pose] = []  # those that take in two motions
         self._certificates: dict[Estimate, Certificate] = {}
@@ -60,12 +60,12 @@ class Exploration:
     @cached_property
     def tolerances(self) -> tuple[float, ...]:
         """The tolerances at which RAST searches."""
-        if isinstance(self.pairing, CurvePairing) and not self.verifier.tolerance:
+        if self.verifier.tolerance:
+            return (self.verifier.tolerance,)
+        if isinstance(self.pairing, CurvePairing):
             return (self.pairing.tolerance * (self.pairing.likely_scale if self.pairing.forward else 1),)
         shares = c.FEATURE_TOLERANCES if self.representation.features else c.TOLERANCES
-        return (
-            (self.verifier.tolerance,) if self.verifier.tolerance else tuple(s * self.pairing.spacing for s in shares)
-        )
+        return tuple(share * self.pairing.spacing for share in shares)
 
     @cached_property
     def rast(self) -> BranchAndBound:
@@ -75,9 +75,8 @@ class Exploration:
     def best(self) -> Pose | None:
         """The pose with the most evidence that is no blend. If stated ranges hold some poses back, others go first."""
         poses = [pose for pose in self.poses if not self.is_blend(pose)]
-        return max(
-            poses, key=lambda pose: (pose.is_significant and not self._is_held_back(pose), pose.strength), default=None
-        )
+        in_range = [pose for pose in poses if pose.is_significant and not self._is_held_back(pose)]
+        return max(in_range or poses, key=lambda pose: pose.strength, default=None)
 
     @property
     def has_found(self) -> bool:
@@ -98,14 +97,14 @@ class Exploration:
         query = Query(self.representation, limits, self.families.may_stretch, effort, self.clock, self.share_to_beat)
         for propose in self._proposers(exhaustive):
             for hypotheses in propose(query):
-                self._retry_in_richest_family(self.verify(hypotheses))
+                self._retry_in_richest_family(self.verify(hypotheses, hurry=True))
                 yield
 
-    def verify(self, hypotheses: Iterable[Hypothesis]) -> list[Pose]:
-        """Refine the first few hypotheses that no pose so far accounts for."""
+    def verify(self, hypotheses: Iterable[Hypothesis], hurry: bool = False) -> list[Pose]:
+        """Refine the first few hypotheses that no pose so far accounts for. In a `hurry`, the clock may end that."""
         known = len(self.poses)
         for pairs in hypotheses:
-            if len(self.poses) - known >= c.VERIFIED or (self.has_found and self.clock()):
+            if len(self.poses) - known >= c.VERIFIED or (hurry and self.has_found and self.clock()):
                 break
             if not any(pose.accounts_for(pairs) for pose in self.poses):
                 self.poses.append(self.verifier.refine(pairs))
@@ -114,79 +113,79 @@ class Exploration:
     def challenge(self) -> None:
         """Look for what could beat the best pose: a tighter one among its pairs, and its symmetric copies."""
         for _ in range(c.MANY_ROUNDS):
-            if (pose := self.best) is None or self.clock():
+            if (pose := self.best) is None:
                 return
-            if (
-                (tighter := pose.verifier.unblended(pose))
-                and tighter.evidence >= c.CLEAR
-                and tighter.sigma < pose.sigma
-            ):
+            tighter = pose.verifier.unblended(pose)
+            if tighter and tighter.evidence >= c.CLEAR and tighter.sigma < pose.sigma:
                 self.poses.append(tighter)
                 self.blends.append(pose)
             self.try_copies_of(pose)
-            if self.best is pose:
+            if self.best is pose or self.clock():
                 return
 
     def try_copies_of(self, pose: Pose) -> None:
         """Verify the copies that symmetries make of a pose, which may be of the other handedness."""
         if self.representation.has_symmetries:
-            copies = self.verify(
-                symmetric_copies(
-                    self.pairing, pose.pairs, pose.verifier.pairing.points[0] is not self.pairing.points[0]
-                )
-            )
+            is_other_hand = pose.verifier.pairing.points[0] is not self.pairing.points[0]
+            copies = self.verify(symmetric_copies(self.pairing, pose.pairs, reflected=is_other_hand))
             self.copies += [copy for copy in copies if rivals.repeats(pose, copy)]
+
+    def best_estimate(self) -> Estimate:
+        """Estimate the best pose. If it leaves room for a better one, RAST looks for that at once."""
+        assert self.best is not None
+        found = self.estimate(self.best)
+        has_room = len(found.pairs) < c.NEARLY_ALL * self.pairing.fewest_points
+        is_searchable = self.is_provable and found.pixels is None and not self.has_curves
+        if has_room and is_searchable and self.verify([self.certificate(found).match.pairs]):
+            self.challenge()
+        return self.estimate(self.best)
 
     def estimate(self, pose: Pose) -> Estimate:
         if pose not in self._estimates:
             self._estimates[pose] = estimate(self.representation, pose, self.families)
         return self._estimates[pose]
 
-    def remainder(self, found: Estimate) -> "Exploration":
-        """Start again without the points of a motion."""
+    def remainder(self, found: Estimate) -> "Exploration | None":
+        """Start again without the points of a motion, if enough are left. Half a curve matches too much by chance."""
+        left = self.pairing.fewest_points - len(found.pairs)
+        if self.has_curves or self.clock() or (left < c.FEWEST_IN_MOTION and not self.representation.features):
+            return None
         pairing = self.pairing.without(found.pairs, found.radius, found.warp.scale_at(self.pairing.reference.centre))
-        return Exploration(
-            dataclasses.replace(self.representation, pairing=pairing), self.options, self.clock, self.families
-        )
+        if pairing.fewest_points < c.FEWEST_IN_MOTION:
+            return None
+        return Exploration(replace(self.representation, pairing=pairing), self.options, self.clock, self.families)
 
     def certificate(self, found: Estimate) -> Certificate:
-        """State the search that would prove a pose the best at like scales: over all pairs, if they are few enough."""
+        """State the search that would prove a pose the best at like scales. A preset's one search is its own."""
+        if self.options.preset:
+            return self.rast.searches[0]
         if found not in self._certificates:
-            self._certificates[found] = self.rast.searches[0] if self.options.preset else self._certificate(found)
+            tests = int(c.PROOF_TESTS * self.options.effort) + 1
+            self._certificates[found] = PoseCertificate(self._problem(found), found.warp.parameters, tests, self.clock)
         return self._certificates[found]
 
-    def _certificate(self, found: Estimate) -> Certificate:
-        pairing, family, parameters = self.pairing, found.warp.fitter.family, found.warp.parameters
-        pose, half = dict(zip(family.ranges, parameters.tolist(), strict=True)), c.BAND**0.5
-        wide = {name: (low, high) for name, (low, high) in scale_options(family).items() if high > c.BAND**2 * low}
-        family = with_ranges(
-            family,
-            {name: (max(low, pose[name] / half), min(high, pose[name] * half)) for name, (low, high) in wide.items()},
-        )
+    def _problem(self, found: Estimate) -> Problem:
+        """Cover all pairs if they are few enough, and otherwise those that the poses so far have made."""
+        pairing, warp = self.pairing, found.warp
+        family = band_around(warp.fitter.family, warp.parameters)
         problem = problem_for(self.representation, self.options, family, found.radius, None)
         if isinstance(pairing, CurvePairing):
-            samples = pairing.reference.thinned(
-                pairing.step / (1 if pairing.forward else found.warp.scale_at(pairing.reference.centre))
-            )
-            problem = dataclasses.replace(
-                problem, reference=Points(as_xy(samples.z)), count="reference", angle_tolerance=None
-            )
-        else:
-            others = [pairing.candidates()] if self.is_provable else [pose.trials.pairs for pose in self.poses]
-            listed = np.vstack([found.pairs, *others])
-            listed = listed[~pairing.is_far[listed[:, 0]] | getattr(family, "linear", False)]  # beyond the horizon
-            covers = problem.covers if self.is_provable else "the pairs that hypotheses proposed"
-            distinct = listed[is_first(listed[:, 0] * len(problem.scene) + listed[:, 1])]
-            problem = dataclasses.replace(problem, candidates=distinct, covers=covers)
-        return PoseCertificate(problem, parameters, int(c.PROOF_TESTS * self.options.effort) + 1, self.clock)
+            step = pairing.step / (1 if pairing.forward else warp.scale_at(pairing.reference.centre))
+            samples = Points(as_xy(pairing.reference.thinned(step).z))
+            return replace(problem, reference=samples, count="reference", angle_tolerance=None)
+        others = [pairing.candidates()] if self.is_provable else [pose.trials.pairs for pose in self.poses]
+        listed = np.vstack([found.pairs, *others])
+        if not getattr(family, "linear", False):  # a stray may lie beyond a homography's horizon
+            listed = listed[~pairing.is_far[listed[:, 0]]]
+        listed = listed[is_first(listed[:, 0] * len(problem.scene) + listed[:, 1])]
+        covers = problem.covers if self.is_provable else "the pairs that hypotheses proposed"
+        return replace(problem, candidates=listed, covers=covers)
 
     @property
     def is_complete(self) -> bool:
         """Did a search cover everything, so that a failure shows that there is no match?"""
-        searches = self.rast.searches
-        return self.curve_search.is_complete or (
-            bool(searches) and all(each.match.status != "stopped" for each in searches)
-        )
+        statuses = [search.match.status for search in self.rast.searches]
+        return self.curve_search.is_complete or (bool(statuses) and "stopped" not in statuses)
 
     @property
     def is_provable(self) -> bool:
@@ -211,15 +210,12 @@ class Exploration:
     def _retry_in_richest_family(self, poses: list[Pose]) -> None:
         """A few points in perspective are too few for a deformation, so a promising pose gets the family itself."""
         pose = max(poses, key=lambda pose: pose.evidence, default=None)
-        if (
-            pose
-            and pose.evidence > c.PROMISING
-            and not self.is_sure
-            and not self.has_curves
-            and len(self.families.fitters) > 1
-        ):
-            verifier = Verifier(self.pairing, self.families.fitters[-1], self.verifier.tolerance)
-            if len(pose.pairs) > verifier.fewest and (richer := verifier.refine(pose.pairs)).evidence >= c.SURE:
+        if pose is None or pose.evidence < c.PROMISING or self.is_sure or self.has_curves:
+            return
+        verifier = Verifier(self.pairing, self.families.fitters[-1], self.verifier.tolerance)
+        if verifier.fitter is not self.verifier.fitter and len(pose.pairs) > verifier.fewest:
+            richer = verifier.refine(pose.pairs)
+            if richer.evidence >= c.SURE:
                 self.poses.append(richer)
 
     def _is_held_back(self, pose: Pose) -> bool:

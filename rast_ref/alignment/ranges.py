@@ -11,7 +11,7 @@ import numpy as np
 from rast_ref.alignment import constants as c
 from rast_ref.families.ranges import FULL_CIRCLE, Ends
 from rast_ref.interfaces import Family
-from rast_ref.points import Booleans, Complexes
+from rast_ref.points import Booleans, Complexes, Floats
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,14 @@ def bands(scale: Ends, ratio: float) -> list[Ends]:
     count = max(1, int(np.ceil(np.log(scale[1] / scale[0]) / np.log(ratio) - c.EXACT)))
     pieces = list(itertools.pairwise(np.geomspace(*scale, count + 1).tolist()))
     return [pieces[k] for k in np.argsort(np.abs(np.arange(count) - (count - 1) / 2), kind="stable")]
+
+
+def band_around(family: Family, parameters: Floats) -> Family:
+    """Narrow each range of scales that is wider than two bands to one band about a pose."""
+    pose, half = dict(zip(family.ranges, parameters.tolist(), strict=True)), c.BAND**0.5
+    wide = {name: (low, high) for name, (low, high) in scale_options(family).items() if high > c.BAND**2 * low}
+    narrow = {name: (max(low, pose[name] / half), min(high, pose[name] * half)) for name, (low, high) in wide.items()}
+    return with_ranges(family, narrow)
 
 
 def scale_options(family: Any) -> dict[str, Ends]:

@@ -97,7 +97,7 @@ def of_lists(reference: PointList, scene: PointList, options: Options, is_free: 
 
 
 def of_images(
-    reference: Described, scene: Described, options: Options, is_free: IsFree, stop: Callable[[], bool]
+    reference: Described, scene: Described, options: Options, stop: Callable[[], bool], is_free: IsFree
 ) -> Iterator[Represent]:
     """Yield the likeliest representation first. A feature or a preset that the caller names is the only one tried."""
     for name in ("candidates", "paired", "angle_tolerance"):
@@ -212,7 +212,7 @@ class _Images:
         else:
             listed, covers = (
                 nearest_descriptors(*features, in_use),
-                "each feature with the most alike in the other image",
+                "the pairs of features that look most alike",
             )
         pairing = CandidatePairing(points=(source, target), in_use=in_use, listed=listed, grain=grain, in_pixels=True)
         # A preset matches two objects of one class, whose pixels need not agree.

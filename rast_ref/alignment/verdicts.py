@@ -184,11 +184,13 @@ def _notes(choice: Choice, inputs: tuple[Input, Input]) -> Iterator[str]:
     pairing, options = exploration.pairing, exploration.options
     if any(SKY_COLUMN.search(each.reading.summary) for each in inputs):
         yield "RA and Dec are not in a plane: project them first, as the manual does under 'Sky coordinates'"
+    if choice.outcome == "found" and exploration.clock():
+        yield "the search was stopped, so a second motion or a better mirror image may have been missed"
     if options.preset:
         yield "the pose, ranges and certificate are in the preset's frame: rescaled, and centred on each image"
     if best and choice.outcome == "found" and _fits_poorly(best) and not options.states_family:
         yield f"most of the error is a smooth deformation of {best.misfit:.2g} rms, which no matrix can follow"
-    if choice.outcome == "found" and any(other.is_still for other in choice.others):
+    if choice.outcome == "found" and any(not other.moves for other in choice.others):
         yield "the points that stay where they are were taken to be fixed to the sensor"
     is_plain_list = isinstance(inputs[0], PointList) and not isinstance(pairing, CandidatePairing)
     for name, in_use, distinct in zip(
