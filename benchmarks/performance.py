@@ -1,8 +1,8 @@
-"""Time every command and public function, and rewrite the table in docs/performance.md.
+"""Time every command and public function, on generated inputs of a usual size and of ten times that.
 
-    python benchmarks/performance.py [WORD...] [--dry-run]
+    python benchmarks/performance.py [WORD...]
 
-With words, only the rows whose first two cells hold one of them are measured and replaced. workloads.py lists the rows.
+With words, only the rows whose first two cells hold one of them are measured. workloads.py lists the rows.
 Each measurement has a process of its own. Needs Linux or macOS.
 """
 
@@ -21,8 +21,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGE = ROOT / "docs" / "performance.md"
-HEADING = "| job | input | call, s | MB | command, s | MB | outcome |\n|---|---|--:|--:|--:|--:|---|\n"
+HEADING = "| job | input | call, s | MB | command, s | MB | outcome |\n|---|---|--:|--:|--:|--:|---|"
 SHORT, REPEATS = 0.3, 3  # a job that takes fewer seconds is repeated, and its least time counts
 
 
@@ -77,25 +76,18 @@ def cells(job):
     return [*call, *command, outcome]
 
 
-def main(words, dry_run):
+def main(words):
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     sys.path.insert(0, str(ROOT))
     from benchmarks.workloads import rows
 
     compileall.compile_dir(ROOT / "rast_ref", quiet=1)  # as pip does when it installs
-    before, _, rest = PAGE.read_text("utf-8").partition(HEADING)
-    old, _, after = rest.partition("\n\n")
-    table = []
+    print(HEADING)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for name, given, prepare in rows():
             start = f"| {name} | {given} |"
             if not words or any(word in start for word in words):
-                table.append(f"{start} {' | '.join(cells(prepare()))} |")
-                print(table[-1], flush=True)
-            else:
-                table += [line for line in old.splitlines() if line.startswith(start)]
-    if not dry_run:
-        PAGE.write_text(before + HEADING + "\n".join(table) + "\n\n" + after, "utf-8")
+                print(f"{start} {' | '.join(cells(prepare()))} |", flush=True)
 
 
 if __name__ == "__main__":
@@ -106,5 +98,4 @@ if __name__ == "__main__":
     else:
         parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
         parser.add_argument("words", nargs="*", metavar="WORD")
-        parser.add_argument("--dry-run", action="store_true", help="print the rows, and leave the page as it is")
         main(**vars(parser.parse_args()))

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from benchmarks import problems
-from rast_ref import RST, Bounded, Gaussian, Points, best_matches, detection, explain, match, match_many, oracle
+from rast_ref import RST, Bounded, Gaussian, Points, best_matches, detection, explain, find, match, match_many, oracle
 from rast_ref.alignment import align, align_instances, align_many
 from rast_ref.features.blobs import Blobs
 from rast_ref.files.images import read_grey
@@ -179,6 +179,29 @@ def instances(count):
     return Job(partial(align_instances, pattern, np.vstack([seen(pattern, k) + 700 * k for k in range(count)]), count))
 
 
+def scan_in_a_map(count):
+    """Sample random walls, and sample those near one place again."""
+    rng, side = np.random.default_rng(SEED), (count / 8) ** 0.5
+    starts, ways = rng.uniform(0, side, (count // 60, 2)), np.eye(2)[rng.integers(2, size=count // 60)]
+    building, again = (
+        rng.normal(starts + 3 * rng.random((60, len(starts), 1)) * ways, 0.01).reshape(-1, 2) for _ in "ab"
+    )
+    scan = (again[np.hypot(*(again - side / 2).T) < 5] - side / 2) @ [[0.8, 0.6], [-0.6, 0.8]]
+    return aligning(scan, building, "--scale", 1, family=RST(scale=1))
+
+
+def finding(megapixels):
+    rng, height = np.random.default_rng(SEED), round((megapixels * 1e6 * 0.75) ** 0.5)
+    part, scene = Image.new("L", (100, 100)), Image.new("L", (height * 4 // 3, height))
+    ImageDraw.Draw(part).polygon([(20, 25), (80, 20), (78, 45), (45, 48), (50, 80), (22, 75)], 255)
+    for row, column in np.ndindex(3, 4):
+        turned_part = part.rotate(rng.uniform(0, 360), Image.Resampling.BICUBIC)
+        scene.paste(turned_part, (column * height // 3 + 20, row * height // 3 + 20))
+    for name, picture in (("part.png", part), ("parts.png", scene)):
+        Image.fromarray(np.uint8(rng.normal(40 + 0.7 * np.asarray(picture), 3))).save(name)
+    return command("find", "part.png", "parts.png", call=partial(find, "part.png", "parts.png"))
+
+
 def applying(name, suffix):
     Path("saved.json").write_text(json.dumps({"matrix": POSE.tolist()}))
     return command("apply", "saved.json", name, "-o", f"moved{suffix}")
@@ -309,6 +332,8 @@ JOBS = [
     ("`align_many`", "{} scenes of 100 points",
         lambda count: Job(partial(align_many, stars(100), [seen(stars(100), k) for k in range(count)])), 2, 20),
     ("`align_instances`", "{} instances of 100 points", instances, 2, 20),
+    ("`align --scale 1`", "a scan in a map of {:,} points", scan_in_a_map, 2000, 20_000),
+    ("`find`", "12 copies of a part in {} megapixels", finding, 0.3, 3),
     ("`apply`", "a table of {:,} rows", lambda count: applying(table("a.csv", stars(count)), ".csv"), 20_000, 200_000),
     ("`apply`", "a photograph of {} megapixels", lambda size: applying(photograph(size), ".jpg"), 2.4, 24),
     ("`read_table`", "{:,} rows of 6 columns",

@@ -12,7 +12,8 @@ import numpy as np
 from rast_ref.alignment import constants as c
 from rast_ref.fitting import Fitter, Metric, mapped
 from rast_ref.interfaces import matrix_of
-from rast_ref.points import LARGEST, Complexes, Floats
+from rast_ref.options import LARGEST
+from rast_ref.points import Complexes, Floats
 
 POWERS = np.array([(total - k, k) for total in range(c.HIGHEST_DEGREE + 1) for k in range(total + 1)]).T  # of x and y
 
