@@ -19,7 +19,7 @@ from rast_ref.families import RST
 from rast_ref.families.ranges import FULL_CIRCLE
 from rast_ref.files.images import ImageSource, read_grey
 from rast_ref.finding import constants
-from rast_ref.finding.candidates import Candidate, distinct_copies, fitted, search, sharpened
+from rast_ref.finding.candidates import Candidate, distinct_copies, fitted, search, sharpened, without_look_alikes
 from rast_ref.finding.result import Instances
 from rast_ref.finding.template import Template
 from rast_ref.finding.view import View
@@ -87,7 +87,7 @@ def find(
         )
         candidates += fitted(outline, symmetry, view, poses, min_share)
         is_complete &= has_ended
-    copies = distinct_copies(candidates, len(view.edge_map.z), min_share)
+    copies = without_look_alikes(distinct_copies(candidates, len(view.edge_map.z), min_share), min_share)
 
     fine = replace(view, zoom=_zoom(constants.FINAL_RADIUS / (template.radius * scales[0])))
     instances = sharpened(copies, template, fine) if fine.zoom > view.zoom else [each[0].instance() for each in copies]

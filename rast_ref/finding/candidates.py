@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -146,6 +147,19 @@ def distinct_copies(candidates: list[Candidate], edges: int, min_share: float) -
             if each.outline is rivals[0].outline and each.share >= rivals[0].share - constants.CLOSE_RIVAL:
                 rivals.append(each)
     return copies
+
+
+def without_look_alikes(copies: list[list[Candidate]], min_share: float) -> list[list[Candidate]]:
+    """Drop a copy that barely shows and also fits far worse than the clear ones: it is another part of similar shape.
+
+    A true copy that is partly hidden fits as closely as any, where it is seen.
+    """
+    is_clear = [rivals[0].share >= min_share + constants.BARELY for rivals in copies]
+    if not any(is_clear):
+        return copies
+    usual = np.median([rivals[0].residual for rivals in compress(copies, is_clear)])
+    worst = max(constants.LOOSER * usual, constants.LOOSE_FIT)
+    return [rivals for rivals, clear in zip(copies, is_clear, strict=True) if clear or rivals[0].residual <= worst]
 
 
 def sharpened(copies: list[list[Candidate]], template: Template, fine: View) -> list[Instance]:

@@ -43,6 +43,9 @@ SAMPLING_MARGIN = 0.1  # a candidate this far below min_share on the search poin
 ROBUST_SCALE = 0.7  # of the reach: a point this far from its edge has half the weight
 CLOSE_RIVAL = 0.08  # another pose of a copy, with at most this much less share, is tried again in the last fit
 SHARP_ENOUGH = 0.7  # the last fit stands if it sees this much of what the first saw
+BARELY = 0.1  # a copy with less than this share above min_share must also fit about as closely as the others:
+LOOSER = 2.0  # its residual may be this many times theirs,
+LOOSE_FIT = 0.3  # or this, which noise alone can give. Edges that are near only by chance give 0.58
 PLAINLY_WHOLE = 0.9  # a copy with this share is real even if neighbours, as in a tiling, have the same edges
 
 # Symmetry

@@ -86,6 +86,13 @@ def test_a_symmetric_part_is_listed_once(picture, shape, symmetry):
             assert np.exp(1j * symmetry * each.angle) == pytest.approx(factor**symmetry, abs=0.04)
 
 
+def test_a_look_alike_that_barely_reaches_the_share_is_not_listed_beside_a_true_copy(picture):
+    template, larger = Template(picture("bracket")), picture("bracket", [(230 + 150j, 1.03)], SIZE)
+    share = find(template, larger, min_share=0.3)[0].share
+    scene = np.minimum(larger, picture("bracket", POSES[:1], SIZE))
+    assert [len(find(template, scene, min_share=share - margin)) for margin in (0.05, 0.15)] == [1, 2]
+
+
 def test_polarity_is_kept_unless_it_is_ignored(picture):
     inverted = picture("bracket", POSES, SIZE, ground=0.2, ink=0.8)
     assert not find(picture("bracket"), inverted)
