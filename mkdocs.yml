@@ -19,6 +19,7 @@ nav:
       - exercises.md
   - How-to guides:
       - align.md
+      - find.md
       - match.md
       - detection.md
       - plugins.md

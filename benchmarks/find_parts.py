@@ -4,7 +4,7 @@
 
 Each scene has three copies of a hook among four other parts, at any angle, on an unevenly lit and mottled ground.
 A copy is due if 60% of its outline shows, and is found if a pose is within 4 pixels rms. Any other pose is false.
-The peers need opencv-contrib-python-headless. They try every second degree, and all run on one core.
+The peers need opencv-contrib-python-headless. They try every second degree, and keep scores above 90% and 0.7.
 """
 
 import argparse
@@ -104,7 +104,7 @@ def line_2d(template):
         poses += [shifted(matrix, -box[0], -box[1])] if index >= 0 else []
 
     def search(scene):
-        matches = detector.match([np.dstack([scene] * 3)], 80)[0]
+        matches = detector.match([np.dstack([scene] * 3)], 90)[0]
         return apart(shifted(poses[each.template_id], each.x, each.y) for each in matches)
 
     return search
