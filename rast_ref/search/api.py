@@ -186,7 +186,7 @@ def _problem(
     angle_tolerance: float | None,
     undirected: bool,
     memory: float,
-    most_to_list: Callable[[Points, Points, float], float] | None,
+    most_to_list: Callable[[Points, Points, Family, float, float], float] | None,
 ) -> Problem:
     """Check the arguments. With more candidate pairs than `most_to_list` gives, the problem does not list them."""
     reference, scene = read_points(reference, "the reference"), read_points(scene, "the scene")
@@ -200,7 +200,9 @@ def _problem(
     if angle_tolerance is not None:
         angle_tolerance, memory = checked_angle_tolerance(angle_tolerance, reference, scene, family), memory / 2
     rules, cap = (family, quality, count, angle_tolerance, bool(undirected)), memory / BYTES_PER_PAIR
-    most = most_to_list(reference, scene, cap) if most_to_list and candidates is None else math.inf
+    most = (
+        most_to_list(reference, scene, family, quality.reach, cap) if most_to_list and candidates is None else math.inf
+    )
     try:
         i, j = candidate_pairs(reference, scene, candidates, min(most, cap))
         return Problem(reference, scene, i, j, *rules)
@@ -211,7 +213,7 @@ def _problem(
         return UnlistedProblem(reference, scene, none, none, *rules, most_pairs=cap)
 
 
-def _most_to_score(reference: Points, scene: Points, _: float) -> float:
+def _most_to_score(reference: Points, scene: Points, *_: object) -> float:
     """For one matrix, looking near each point is quicker than trying more pairs than a few for each point."""
     return 10_000 + 20 * (len(reference) + len(scene))
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rast_ref.search.fast import strategy
-from rast_ref.search.fast.beam import beam_search
+from rast_ref.search.fast.beam import beam_search, refit
 from rast_ref.search.fast.boxes import Boxes
 from rast_ref.search.fast.lattice import Cells, Lattice, Level
 from rast_ref.search.fast.loop import descend
@@ -47,6 +47,7 @@ def _offer_a_guess(lattice: Lattice, incumbent: Incumbent) -> None:
         level, cells = level.below, Cells.join(list(level.children(best, 0)))
     for parameters in level.parameters(level.best(cells, strategy.BEAM_BOXES)):
         incumbent.offer(parameters)
+    refit(incumbent)
 
 
 def _decide(level: Level, waiting: Waiting, incumbent: Incumbent) -> None:

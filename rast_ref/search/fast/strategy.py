@@ -9,7 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from rast_ref.points import Points
+from rast_ref.interfaces import Family
+from rast_ref.points import Points, as_complex
 from rast_ref.search.fast.space import Space
 from rast_ref.search.incumbent import Incumbent
 
@@ -97,12 +98,19 @@ SIFTED_BATCHES = 30  # batches of matchlists whose boxes are split further toget
 FEW_BOXES = 200  # fewer are not worth another level's tables
 
 
-def most_pairs_to_list(reference: Points, scene: Points, cap: float) -> float:
-    """Give the number of pairs beyond which the window bound takes over. It cannot see labels, so they delay it."""
+def most_pairs_to_list(reference: Points, scene: Points, family: Family, reach: float, cap: float) -> float:
+    """Give the number of pairs beyond which the window bound takes over, or infinity if it never does.
+
+    It cannot see labels, and its lattice is vast if two shape parameters are wide. Then it waits for the memory cap.
+    """
     if len(reference) > WINDOW_POINTS:
         return math.inf
     is_labelled = reference.labels is not None and scene.labels is not None
-    return cap if is_labelled or len(scene) < WINDOW_IMBALANCE * len(reference) else min(cap, WINDOW_PAIRS)
+    if is_labelled or len(scene) < WINDOW_IMBALANCE * len(reference) or len(reference) * len(scene) <= WINDOW_PAIRS:
+        return cap
+    (low, high), z = np.array(list(family.ranges.values()), float)[2:].reshape(-1, 2).T, as_complex(reference.xy)
+    moves = family.enclose((high + low)[:, None] / 2, (high - low) / 2, np.zeros(1, int), z - z.mean()).moves
+    return cap if np.count_nonzero(np.abs(moves).mean(axis=1) > WIDE * reach) > 1 else min(cap, WINDOW_PAIRS)
 
 
 def choose(space: Space, incumbent: Incumbent) -> Method:

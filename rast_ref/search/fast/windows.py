@@ -9,6 +9,7 @@ aspiration search: the first pass looks only for an excellent score, which is qu
 The proof rests on the last pass alone, which pruned with no more than the incumbent's own threshold.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -25,6 +26,7 @@ def aspirations(incumbent: Incumbent) -> Iterator[float]:
     full = aim = incumbent.problem.full_score
     while True:
         aim *= strategy.ASPIRATION
+        aim = math.floor(aim) if incumbent.problem.is_counting else aim
         if aim <= strategy.FEWEST_ASPIRED * full or aim * strategy.ASPIRATION <= incumbent.threshold:
             aim = -np.inf
         yield aim
