@@ -2,7 +2,7 @@
 
 from rast_ref.search.api import evaluate, match, match_many, score
 from rast_ref.search.candidates import TooManyPairs, candidate_pairs
-from rast_ref.search.poses import Pose, Poses, PreparedScene, candidate_poses, distinct_poses
+from rast_ref.search.poses import Pose, Poses, candidate_poses, distinct_poses
 from rast_ref.search.problem import Count, Problem, reaches
 from rast_ref.search.result import Match, Status, score_and_pairs
 from rast_ref.search.successive import SuccessiveMatches, best_matches
@@ -12,7 +12,6 @@ __all__ = [
     "Match",
     "Pose",
     "Poses",
-    "PreparedScene",
     "Problem",
     "Status",
     "SuccessiveMatches",

@@ -1,13 +1,14 @@
-"""`distinct_poses`: every place where a reference may lie in a dense scene, rather than the one best.
+"""Every place where a reference may lie in a dense scene, rather than the one best.
 
 The search uses the window bound alone (fast/lattice.py), and stops at boxes about as large as the tolerance. The
 boxes that are left cluster about the local maxima of the score, and non-maximum suppression keeps one of each.
+That is `distinct_poses`. `candidate_poses` leaves the choice to its caller, who may have thousands of copies to fit.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, cast
+from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from rast_ref.points import Complexes, Floats, Integers, Points, as_complex
 from rast_ref.qualities import Bounded
 from rast_ref.search.api import checked_angle_tolerance
 from rast_ref.search.fast import strategy
-from rast_ref.search.fast.lattice import Cells, Lattice, Level
+from rast_ref.search.fast.lattice import Lattice, LatticeBoxes, Level
 from rast_ref.search.fast.unlisted import UnlistedProblem
 from rast_ref.search.fast.windows import finest_boxes, sifted
 from rast_ref.search.incumbent import Incumbent, Limits
@@ -29,14 +30,6 @@ MOST_BOXES = 1_000_000  # of the finest size; a threshold that leaves more does 
 MANY_CANDIDATES = 2000  # boxes: a caller examines fewer in less time than another level's tables take
 SCORED = 8  # boxes of each batch whose centres are scored, for the best score so far
 PLATEAU = 0.93  # boxes with this share of the best merit may differ from it only by chance
-
-
-@dataclass(frozen=True, eq=False)
-class PreparedScene:
-    """A scene that keeps the tables that searches make of it, for later searches with the same tolerance."""
-
-    points: Points
-    tables: dict[Any, Any] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +59,7 @@ class Poses:
 
 def distinct_poses(
     reference: Points,
-    scene: Points | PreparedScene,
+    scene: Points,
     family: Family,
     tolerance: float,
     *,
@@ -104,23 +97,23 @@ def distinct_poses(
     incumbent = _start(reference, scene, family, tolerance, min_score, angle_tolerance, undirected, max_tests, stop)
     if (lattice := _lattice(incumbent, resolution)) is None:
         return Poses([], float(min_score), True, 0)
-    threshold, kept = float(min_score), list[Cells]()
+    threshold, kept = float(min_score), list[LatticeBoxes]()
     expected = share_of_best * strategy.EXPECTED_SHARE * lattice.problem.full_score
-    for level, cells in finest_boxes(lattice, incumbent, -np.inf if share_of_best else None, expected):
-        if share_of_best * cells.bound.max() > threshold:
-            best = _scores(lattice.problem, level.parameters(level.best(cells, SCORED))).max()
+    for level, boxes in finest_boxes(lattice, incumbent, -np.inf if share_of_best else None, expected):
+        if share_of_best * boxes.bound.max() > threshold:
+            best = _scores(lattice.problem, level.parameters(level.best(boxes, SCORED))).max()
             threshold = max(threshold, share_of_best * float(best))
             incumbent.threshold = threshold * (1 - SUM_ROUNDING)
-        kept = [each.select(each.bound > incumbent.threshold) for each in [*kept, cells]]
+        kept = [each.select(each.bound > incumbent.threshold) for each in [*kept, boxes]]
         if sum(len(each.bound) for each in kept) > MOST_BOXES:
             incumbent.abandon(np.inf)
             break
     is_complete = incumbent.abandoned_bound <= incumbent.threshold
-    if not kept or not len((cells := Cells.join(kept)).bound):
+    if not kept or not len((boxes := LatticeBoxes.join(kept)).bound):
         return Poses([], threshold, is_complete, incumbent.tests)
 
-    chosen, bounds, is_all = _suppress(level, cells, 8 * tolerance if separation is None else separation, most)
-    parameters = level.parameters(cells.select(chosen))
+    chosen, bounds, is_all = _suppress(level, boxes, 8 * tolerance if separation is None else separation, most)
+    parameters = level.parameters(boxes.select(chosen))
     scores = _scores(level.lattice.problem, parameters)
     poses = [
         Pose(family, parameters[k], float(scores[k]), float(bounds[k])) for k in np.argsort(-scores, kind="stable")
@@ -130,7 +123,7 @@ def distinct_poses(
 
 def candidate_poses(
     reference: Points,
-    scene: Points | PreparedScene,
+    scene: Points,
     family: Family,
     tolerance: float,
     examine: Callable[[Floats], None],
@@ -150,8 +143,8 @@ def candidate_poses(
     """
     incumbent = _start(reference, scene, family, tolerance, min_score, angle_tolerance, undirected, max_tests, stop)
     lattice = _lattice(incumbent, resolution)
-    for level, cells in finest_boxes(lattice, incumbent) if lattice else []:
-        finer, halves = sifted(level, cells, incumbent, splits=len(cells.bound) > MANY_CANDIDATES)
+    for level, boxes in finest_boxes(lattice, incumbent) if lattice else []:
+        finer, halves = sifted(level, boxes, incumbent, splits=len(boxes.bound) > MANY_CANDIDATES)
         if len(halves.bound):
             blocks = finer.blocks(halves, strategy.BLOCK << -finer.number)
             examine(finer.parameters(finer.best_of_each(halves, blocks)))
@@ -160,7 +153,7 @@ def candidate_poses(
 
 def _start(
     reference: Points,
-    scene: Points | PreparedScene,
+    scene: Points,
     family: Family,
     tolerance: float,
     min_score: float,
@@ -169,21 +162,11 @@ def _start(
     max_tests: float | None,
     stop: Callable[[], bool] | None,
 ) -> Incumbent:
-    scene, none = scene if isinstance(scene, PreparedScene) else PreparedScene(scene), np.empty(0, np.intp)
+    none = np.empty(0, np.intp)
     if angle_tolerance is not None:
-        angle_tolerance = checked_angle_tolerance(angle_tolerance, reference, scene.points, family)
+        angle_tolerance = checked_angle_tolerance(angle_tolerance, reference, scene, family)
     problem = UnlistedProblem(
-        reference,
-        scene.points,
-        none,
-        none,
-        family,
-        Bounded(tolerance),
-        "reference",
-        angle_tolerance,
-        undirected,
-        MEMORY / 400,
-        scene.tables,
+        reference, scene, none, none, family, Bounded(tolerance), "reference", angle_tolerance, undirected, MEMORY / 400
     )
     least, most_tests = limit("min_score", min_score, zero=False), limit("max_tests", max_tests)
     return Incumbent(problem, Limits(least, 0, 0, math.inf, most_tests, math.inf, MEMORY, stop))
@@ -195,12 +178,12 @@ def _lattice(incumbent: Incumbent, resolution: float | None) -> Lattice | None:
     return Lattice(problem, side, MEMORY) if len(problem.reference) and len(problem.scene) else None
 
 
-def _suppress(level: Level, cells: Cells, separation: float, most: int) -> tuple[Integers, Floats, bool]:
+def _suppress(level: Level, boxes: LatticeBoxes, separation: float, most: int) -> tuple[Integers, Floats, bool]:
     """Go through the boxes from the best, keep one for each maximum, and drop the boxes near it.
 
     Give the indices of those kept, the greatest bound that each stands for, and whether they stand for all the boxes.
     """
-    centres, reference, merit = level.centres(cells), level.lattice.reference, level.merit(cells)
+    centres, reference, merit = level.centres(boxes), level.lattice.reference, level.merit(boxes)
     outermost = reference[(reference * np.array([[1], [1j], [-1], [-1j]])).real.argmax(axis=1)]
     places: Complexes = level.space.enclose(centres[2:], 0 * level.shape_half, outermost).position  # (boxes, 4)
     places = places + (centres[0] + 1j * centres[1])[:, None]
@@ -227,7 +210,7 @@ def _suppress(level: Level, cells: Cells, separation: float, most: int) -> tuple
         kept.append(plateau[np.abs(places[plateau] - places[plateau].mean(axis=0)).sum(axis=1).argmin()])
         dropped = near(kept[-1], around)
         is_left[dropped] = False
-        bounds.append(cells.bound[dropped].max())
+        bounds.append(boxes.bound[dropped].max())
     return np.array(kept), np.array(bounds), not is_left.any()
 
 

@@ -8,9 +8,9 @@ import pytest
 from rast_ref import RST, Bounded, Points, RastError, match, score
 from rast_ref.interfaces import matrix_of
 from rast_ref.points import as_complex, transform
-from rast_ref.search import PreparedScene, distinct_poses
+from rast_ref.search import distinct_poses
 from rast_ref.search.fast import strategy
-from rast_ref.search.fast.lattice import Cells, Lattice, Level
+from rast_ref.search.fast.lattice import Lattice, LatticeBoxes, Level
 from rast_ref.search.fast.neighbours import Neighbours
 from rast_ref.search.fast.unlisted import UnlistedProblem
 
@@ -57,7 +57,7 @@ def box_that_holds(level, parameters):
     x, y = ((shift - space.shift_low) // level.step).clip(0, (level.columns - 1, level.rows - 1)).astype(int)
     along = (parameters[2:] - space.shape_centre + space.shape_half) / (2 * level.shape_half + 1e-300)
     shape = np.ravel_multi_index(along.astype(int), level.ways, mode="clip", order="F")
-    return Cells(*(np.array([each]) for each in (shape, x, y, np.inf)))
+    return LatticeBoxes(*(np.array([each]) for each in (shape, x, y, np.inf)))
 
 
 @pytest.mark.parametrize(("angle_tolerance", "undirected"), [(None, False), (0.0, False), (0.3, False), (0.2, True)])
@@ -77,7 +77,7 @@ def test_no_box_has_a_bound_below_a_score_in_it(family, angle_tolerance, undirec
                 assert level.all_translations(box.shape)[0, box.y, box.x] >= full
             if not level.number:
                 break
-            children, level = Cells.join(list(level.children(box, full))), level.below
+            children, level = LatticeBoxes.join(list(level.children(box, full))), level.below
             assert np.concatenate(box_that_holds(level, truth)[:3]).tolist() in np.transpose(children[:3]).tolist()
 
 
@@ -168,7 +168,7 @@ def test_a_tolerance_that_takes_in_the_whole_scene_is_refused():
 
 def test_distinct_poses_are_the_planted_copies_from_the_best_down():
     reference, scene, truths = planted(3000, copies=3)
-    arguments = (reference, PreparedScene(scene), RST(scale=(0.9, 1.1)), 1.0)
+    arguments = (reference, scene, RST(scale=(0.9, 1.1)), 1.0)
     found = distinct_poses(*arguments, min_score=26, angle_tolerance=0.2, resolution=0.4)
     assert found.is_complete
     for pose, truth, most in zip(found.poses, truths, [36, 32, 28], strict=True):

@@ -11,7 +11,7 @@ import numpy as np
 from rast_ref.search.fast import strategy
 from rast_ref.search.fast.beam import beam_search, refit
 from rast_ref.search.fast.boxes import Boxes
-from rast_ref.search.fast.lattice import Cells, Lattice, Level
+from rast_ref.search.fast.lattice import Lattice, LatticeBoxes, Level
 from rast_ref.search.fast.loop import descend
 from rast_ref.search.fast.space import Space
 from rast_ref.search.fast.unlisted import UnlistedProblem
@@ -25,10 +25,10 @@ def search_dense(problem: UnlistedProblem, incumbent: Incumbent) -> None:
     lattice = Lattice(problem, strategy.FINEST_STEP * float(np.median(problem.reach)), memory)
     for aim in aspirations(incumbent):
         waiting, level = Waiting(), None
-        for level, cells in finest_boxes(lattice, incumbent, aim):
-            for space, boxes in _with_matchlists(level, level.best(cells, strategy.BEAM_BOXES), incumbent):
+        for level, small in finest_boxes(lattice, incumbent, aim):
+            for space, boxes in _with_matchlists(level, level.best(small, strategy.BEAM_BOXES), incumbent):
                 beam_search(space, boxes, incumbent)
-            waiting.add(cells)
+            waiting.add(small)
             if len(waiting) * BYTES_PER_BOX > memory / 16:
                 _decide(level, waiting, incumbent)
         if level is not None and (incumbent.threshold >= aim or incumbent.is_stopped):  # or the next pass has them
@@ -41,11 +41,11 @@ def _offer_a_guess(lattice: Lattice, incumbent: Incumbent) -> None:
     """A limit may come before any pass has met its aim. So follow one beam down, with no threshold."""
     level = Level(lattice, lattice.depth)
     shape, x, y = np.indices((level.shapes, level.columns, level.rows)).reshape(3, -1)
-    cells = Cells(shape, x, y, np.full(len(x), np.inf))
-    while level.number and len(cells.bound):
-        best = cells.select(cells.bound.argsort(kind="stable")[-strategy.FIRST_BEAM :])
-        level, cells = level.below, Cells.join(list(level.children(best, 0)))
-    for parameters in level.parameters(level.best(cells, strategy.BEAM_BOXES)):
+    small = LatticeBoxes(shape, x, y, np.full(len(x), np.inf))
+    while level.number and len(small.bound):
+        best = small.select(small.bound.argsort(kind="stable")[-strategy.FIRST_BEAM :])
+        level, small = level.below, LatticeBoxes.join(list(level.children(best, 0)))
+    for parameters in level.parameters(level.best(small, strategy.BEAM_BOXES)):
         incumbent.offer(parameters)
     refit(incumbent)
 
@@ -53,22 +53,22 @@ def _offer_a_guess(lattice: Lattice, incumbent: Incumbent) -> None:
 def _decide(level: Level, waiting: Waiting, incumbent: Incumbent) -> None:
     """Decide the waiting boxes, the most promising first."""
     at_once = strategy.long_list(incumbent) // (3 * len(level.lattice.reference)) + 1
-    while cells := waiting.take(strategy.SIFTED_BATCHES * at_once, incumbent.threshold):
-        finer, halves = sifted(level, cells, incumbent, splits=2)
+    while small := waiting.take(strategy.SIFTED_BATCHES * at_once, incumbent.threshold):
+        finer, halves = sifted(level, small, incumbent, splits=2)
         batch = Waiting()
         batch.add(halves)
         while some := batch.take(at_once, incumbent.threshold):
             for space, boxes in _with_matchlists(finer, some, incumbent):
                 if incumbent.must_stop():
-                    return incumbent.abandon(max(cells.bound.max(), waiting.bound))
+                    return incumbent.abandon(max(small.bound.max(), waiting.bound))
                 descend(space, [boxes], incumbent)
 
 
-def _with_matchlists(level: Level, cells: Cells, incumbent: Incumbent) -> Iterator[tuple[Space, Boxes]]:
+def _with_matchlists(level: Level, small: LatticeBoxes, incumbent: Incumbent) -> Iterator[tuple[Space, Boxes]]:
     """Give boxes with their matchlists, a batch at a time, each batch in a problem that has just its pairs."""
-    if not len(cells.bound):
+    if not len(small.bound):
         return
-    lattice, centres, half = level.lattice, level.centres(cells), level.half
+    lattice, centres, half = level.lattice, level.centres(small), level.half
     problem, whole = lattice.problem, lattice.space
     region, origin = whole.enclose(centres[2:], half[2:], lattice.reference), complex(*whole.origin)
     places = region.position + (centres[0] + 1j * centres[1] + origin + complex(*problem.family.pivot))[:, None]
@@ -78,5 +78,5 @@ def _with_matchlists(level: Level, cells: Cells, incumbent: Incumbent) -> Iterat
         if len(box):
             incumbent.count(0, len(box))
             box, length = np.unique(box, return_counts=True)
-            boxes = Boxes(centres[:, box], half, cells.bound[box].astype(float), length, np.arange(len(i)))
+            boxes = Boxes(centres[:, box], half, small.bound[box].astype(float), length, np.arange(len(i)))
             yield Space(problem.with_pairs(i, j), whole.centroid, origin), boxes

@@ -33,7 +33,7 @@ COARSER = 0.7  # each level may take this share of the memory of the one below, 
 LAYERS = PHASES * len(EXTRA_WIDTHS)
 
 
-class Cells(NamedTuple):
+class LatticeBoxes(NamedTuple):
     """Boxes of one level of the lattice. Each field is (boxes,)."""
 
     shape: Integers  # the number of the box of shapes
@@ -41,12 +41,12 @@ class Cells(NamedTuple):
     y: Integers
     bound: Bounds
 
-    def select(self, which: NDArray[Any] | slice) -> "Cells":
-        return Cells(*(each[which] for each in self))
+    def select(self, which: NDArray[Any] | slice) -> "LatticeBoxes":
+        return LatticeBoxes(*(each[which] for each in self))
 
     @staticmethod
-    def join(batches: list["Cells"]) -> "Cells":
-        return batches[0] if len(batches) == 1 else Cells(*map(np.concatenate, zip(*batches, strict=True)))
+    def join(batches: list["LatticeBoxes"]) -> "LatticeBoxes":
+        return batches[0] if len(batches) == 1 else LatticeBoxes(*map(np.concatenate, zip(*batches, strict=True)))
 
 
 class Probes(NamedTuple):
@@ -62,7 +62,7 @@ class Lattice:
     """What all levels share. Level 0 has boxes of side `resolution`, and each level above has twice the step."""
 
     def __init__(self, problem: UnlistedProblem, resolution: float, memory: float) -> None:
-        self.problem, self.memory = problem, memory
+        self.problem, self.memory, self._occupancies = problem, memory, dict[float, Occupancy]()
         x, y = problem.scene.xy.T
         # The ranges of the search depend only on how far the points reach, so four scene points stand for them all.
         outermost, points = [x.argmin(), x.argmax(), y.argmin(), y.argmax()], len(problem.reference)
@@ -83,19 +83,16 @@ class Lattice:
 
     def occupancy(self, step: float) -> Occupancy:
         """Give the scene's windows for one level. Those of all levels fit in a quarter of the memory."""
-        problem, space = self.problem, self.space
-        beyond = ((space.shift_high - space.shift_low) - self.extent).max() / step + 2
-        margin = 8 * math.ceil(max(beyond, 1) / 8) if beyond <= strategy.WIDEST_MARGIN else 8
-        narrowest = int(4 * _upper_quantile(self.reach) / step + 3.5)  # cells that cover a step and two reaches
-        key = (step, narrowest, margin, problem.angle_tolerance is None, problem.period)
-        if key not in problem.tables:
+        if step not in self._occupancies:
+            beyond = ((self.space.shift_high - self.space.shift_low) - self.extent).max() / step + 2
+            margin = math.ceil(max(beyond, 8)) if beyond <= strategy.WIDEST_MARGIN else 8
+            narrowest = int(4 * _upper_quantile(self.reach) / step + 3.5)  # cells that cover a step and two reaches
             share = (1 - COARSER) * COARSER ** abs(math.log2(step / self.resolution))
             room = share * self.memory / 4 / (LAYERS * self.sectors / 8)
-            useful = max(strategy.CELLS_PER_POINT * len(problem.scene), strategy.FEWEST_CELLS)
-            most = max(min(room, useful), 200)
-            problem.tables[key] = Occupancy(*self._scene, step, narrowest, margin, int(most))
-        occupancy: Occupancy = problem.tables[key]
-        return occupancy
+            useful = max(strategy.CELLS_PER_POINT * len(self.problem.scene), strategy.FEWEST_CELLS)
+            most = int(max(min(room, useful), 200))
+            self._occupancies[step] = Occupancy(*self._scene, step, narrowest, margin, most)
+        return self._occupancies[step]
 
     @cached_property
     def _scene(self) -> tuple[Complexes, Bits | None]:
@@ -141,11 +138,11 @@ class Level:
         """(parameters,) Half of each side of a box."""
         return np.append(np.minimum(self.step, self.space.shift_high - self.space.shift_low) / 2, self.shape_half)
 
-    def centres(self, cells: Cells) -> Floats:
+    def centres(self, boxes: LatticeBoxes) -> Floats:
         """(parameters, boxes) A box that would overhang the greatest translation is moved back inside."""
         low, high, half = self.space.shift_low[:, None], self.space.shift_high[:, None], self.half[:2, None]
-        shift = np.minimum(low + self.step * np.array([cells.x, cells.y]) + half, high - half)
-        return np.vstack([shift, self._shape_centres(cells.shape)])
+        shift = np.minimum(low + self.step * np.array([boxes.x, boxes.y]) + half, high - half)
+        return np.vstack([shift, self._shape_centres(boxes.shape)])
 
     def probes(self, shapes: Integers, size: float = 1) -> Probes:
         """Find each point's window and sectors under boxes of shapes, shrunk about their centres to `size`."""
@@ -187,51 +184,51 @@ class Level:
             bounds[:, some] = self.lattice.total((found != 0).swapaxes(0, 1))
         return bounds + sure
 
-    def merit(self, cells: Cells) -> Floats:
+    def merit(self, boxes: LatticeBoxes) -> Floats:
         """Rank boxes. Near a maximum their bounds are all alike, so add to each the bound of its centre alone."""
-        shapes, column = np.unique(cells.shape, return_inverse=True)
-        bounds, chunk = cells.bound.astype(float), strategy.PROBES_AT_ONCE // len(self.lattice.reference) + 1
+        shapes, column = np.unique(boxes.shape, return_inverse=True)
+        bounds, chunk = boxes.bound.astype(float), strategy.PROBES_AT_ONCE // len(self.lattice.reference) + 1
         for start in range(0, len(shapes), chunk):
             some = np.flatnonzero((column >= start) & (column < start + chunk))
             probes = self.probes(shapes[start : start + chunk], size=0)
-            bounds[some] += self.bounds(probes, column[some] - start, cells.x[some], cells.y[some])[0]
+            bounds[some] += self.bounds(probes, column[some] - start, boxes.x[some], boxes.y[some])[0]
         return bounds
 
-    def best(self, cells: Cells, count: int) -> Cells:
+    def best(self, boxes: LatticeBoxes, count: int) -> LatticeBoxes:
         """Choose a few boxes of high merit, among those with the highest bounds."""
-        cells = cells.select(cells.bound.argsort(kind="stable")[-50 * count :])
-        return cells.select(self.merit(cells).argsort()[-count:])
+        boxes = boxes.select(boxes.bound.argsort(kind="stable")[-50 * count :])
+        return boxes.select(self.merit(boxes).argsort()[-count:])
 
-    def blocks(self, cells: Cells, side: int) -> Integers:
+    def blocks(self, boxes: LatticeBoxes, side: int) -> Integers:
         """Divide the lattice into blocks of `side` boxes along each side, and number from 0 those that hold boxes."""
-        keys = np.array([cells.x // side, cells.y // side, self._strides @ (self._shape_indices(cells.shape) // side)])
-        order, numbers = np.lexsort(keys), np.empty(len(cells.x), np.intp)
+        keys = np.array([boxes.x // side, boxes.y // side, self._strides @ (self._shape_indices(boxes.shape) // side)])
+        order, numbers = np.lexsort(keys), np.empty(len(boxes.x), np.intp)
         numbers[order] = np.diff(keys[:, order], prepend=-1).any(axis=0).cumsum() - 1
         return numbers
 
-    def best_of_each(self, cells: Cells, groups: Integers) -> Cells:
+    def best_of_each(self, boxes: LatticeBoxes, groups: Integers) -> LatticeBoxes:
         """Keep the box of the highest merit in each group."""
-        order = np.lexsort((-self.merit(cells), groups))
-        return cells.select(order[opens_run(groups[order])])
+        order = np.lexsort((-self.merit(boxes), groups))
+        return boxes.select(order[opens_run(groups[order])])
 
-    def parameters(self, cells: Cells) -> Floats:
+    def parameters(self, boxes: LatticeBoxes) -> Floats:
         """(boxes, parameters) The caller's parameters for the centre of each box, clipped to the ranges."""
-        space, centres = self.space, self.centres(cells)
+        space, centres = self.space, self.centres(boxes)
         centres[:2] += space.origin[:, None]
         if space.centroid:
             moved = space.enclose(centres[2:], 0 * self.shape_half, np.array([space.centroid])).position[:, 0]
             centres[:2] -= (moved.real, moved.imag)
         return centres.T.clip(space.problem.low, space.problem.high)
 
-    def within_limits(self, cells: Cells) -> Cells:
+    def within_limits(self, boxes: LatticeBoxes) -> LatticeBoxes:
         """Drop the boxes that lie wholly outside the caller's limits on the translation."""
         if np.isinf([self.lattice.problem.low[:2], self.lattice.problem.high[:2]]).all():
-            return cells
-        one = np.ones(len(cells.bound), np.intp)
-        bound = self.space.test_range(Boxes(self.centres(cells), self.half, cells.bound, one, one))[0]
-        return cells.select(bound > -np.inf)
+            return boxes
+        one = np.ones(len(boxes.bound), np.intp)
+        bound = self.space.test_range(Boxes(self.centres(boxes), self.half, boxes.bound, one, one))[0]
+        return boxes.select(bound > -np.inf)
 
-    def children(self, parents: Cells, threshold: float) -> Iterator[Cells]:
+    def children(self, parents: LatticeBoxes, threshold: float) -> Iterator[LatticeBoxes]:
         """Halve the boxes along each side that needs it. Give the boxes of the level below that beat the threshold."""
         below, points = self.below, len(self.lattice.reference)
         parents = parents.select(np.lexsort((parents.y, parents.shape)))  # neighbours share cache lines
@@ -248,8 +245,10 @@ class Level:
             x, y, ceiling = (each[first:end].repeat(len(offsets)) for each in parents[1:])
             bounds = np.minimum(below.bounds(below.probes(halves), own, 2 * x, 2 * y, side=2), ceiling)
             corner, box = np.divmod(np.flatnonzero(bounds > threshold), len(own))
-            cells = Cells(halves[own[box]], 2 * x[box] + (corner & 1), 2 * y[box] + (corner >> 1), bounds[corner, box])
-            yield cells.select((cells.x < below.columns) & (cells.y < below.rows))
+            boxes = LatticeBoxes(
+                halves[own[box]], 2 * x[box] + (corner & 1), 2 * y[box] + (corner >> 1), bounds[corner, box]
+            )
+            yield boxes.select((boxes.x < below.columns) & (boxes.y < below.rows))
 
     @property
     def can_slide(self) -> bool:

@@ -1,9 +1,8 @@
 """A problem with too many candidate pairs to list. It finds those that matter by looking near each mapped point."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,6 @@ class UnlistedProblem(Problem):
     """Its `i` and `j` are empty. Every pair that shares a label is a candidate."""
 
     most_pairs: float = np.inf  # that may be held at once
-    tables: dict[Any, Any] = field(default_factory=dict)  # indexes of the scene; another problem may share them
 
     @cached_property
     def full_score(self) -> float:
@@ -40,6 +38,10 @@ class UnlistedProblem(Problem):
     def scene_angles(self) -> Floats | None:
         """(scene points,) None if directions are ignored."""
         return None if self.angle_tolerance is None or self.scene.angles is None else _principal(self.scene.angles)
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(as_complex(self.scene.xy), 3 * self.quality.reach)
 
     def candidates(self, matrix: Floats) -> tuple[Integers, Integers]:
         places = as_complex(transform(matrix, self.reference.xy))
@@ -66,10 +68,7 @@ class UnlistedProblem(Problem):
 
         They come in order of row and i, in whole rows, about `batch` at a time.
         """
-        key = ("neighbours", self.quality.reach)
-        if key not in self.tables:
-            self.tables[key] = Neighbours(as_complex(self.scene.xy), 3 * self.quality.reach)
-        for k, j in self.tables[key].within(places, radius, min(batch, self.most_pairs), self.most_pairs):
+        for k, j in self._neighbours.within(places, radius, min(batch, self.most_pairs), self.most_pairs):
             row, i = np.divmod(k, places.shape[1])
             keep = np.ones(len(k), bool)
             if self.reference.labels is not None and self.scene.labels is not None:

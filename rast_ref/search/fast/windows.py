@@ -15,7 +15,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rast_ref.search.fast import strategy
-from rast_ref.search.fast.lattice import Cells, Lattice, Level
+from rast_ref.search.fast.lattice import Lattice, LatticeBoxes, Level
 from rast_ref.search.incumbent import Incumbent
 
 BYTES_PER_BOX = 100  # a waiting box, with its copies while the best are chosen
@@ -36,7 +36,7 @@ def aspirations(incumbent: Incumbent) -> Iterator[float]:
 
 def finest_boxes(
     lattice: Lattice, incumbent: Incumbent, aim: float | None = None, expected: float = 0
-) -> Iterator[tuple[Level, Cells]]:
+) -> Iterator[tuple[Level, LatticeBoxes]]:
     """Make one pass. Give the boxes of level 0 whose bounds beat the threshold, in batches, the best roughly first.
 
     aim: a threshold to use until the incumbent's is higher. None says that the incumbent's will not rise.
@@ -79,22 +79,22 @@ def finest_boxes(
         beam = min(beam * strategy.BEAM_GROWTH, widest)
 
 
-def sifted(level: Level, cells: Cells, incumbent: Incumbent, splits: int) -> tuple[Level, Cells]:
+def sifted(level: Level, boxes: LatticeBoxes, incumbent: Incumbent, splits: int) -> tuple[Level, LatticeBoxes]:
     """Split boxes up to `splits` times more while they are many and scattered, as in a crowded scene.
 
     The boxes about a true match cluster, and only multiply when they are split. Scattered ones mostly vanish.
     """
     for _ in range(splits):
-        count = len(cells.bound)
-        if count < strategy.FEW_BOXES or count > strategy.SCATTERED * (level.blocks(cells, strategy.BLOCK).max() + 1):
+        count = len(boxes.bound)
+        if count < strategy.FEW_BOXES or count > strategy.SCATTERED * (level.blocks(boxes, strategy.BLOCK).max() + 1):
             break
-        level, cells = level.below, Cells.join(list(_counted(level, cells, incumbent.threshold, incumbent)))
-    return level, cells
+        level, boxes = level.below, LatticeBoxes.join(list(_counted(level, boxes, incumbent.threshold, incumbent)))
+    return level, boxes
 
 
-def _counted(level: Level, parents: Cells, threshold: float, incumbent: Incumbent) -> Iterator[Cells]:
-    boxes = len(parents.bound) * 4 * level.below.shapes // level.shapes
-    incumbent.count(boxes, boxes * len(level.lattice.reference))
+def _counted(level: Level, parents: LatticeBoxes, threshold: float, incumbent: Incumbent) -> Iterator[LatticeBoxes]:
+    children = len(parents.bound) * 4 * level.below.shapes // level.shapes
+    incumbent.count(children, children * len(level.lattice.reference))
     return level.children(parents, threshold)
 
 
@@ -121,7 +121,7 @@ class Waiting:
     """The undecided boxes of one level."""
 
     def __init__(self) -> None:
-        self.batches: list[Cells] = []
+        self.batches: list[LatticeBoxes] = []
 
     def __len__(self) -> int:
         return sum(len(batch.bound) for batch in self.batches)
@@ -130,20 +130,20 @@ class Waiting:
     def bound(self) -> float:
         return max((float(batch.bound.max()) for batch in self.batches), default=-np.inf)
 
-    def add(self, cells: Cells | None) -> None:
-        if cells and len(cells.bound):
-            self.batches.append(cells)
+    def add(self, boxes: LatticeBoxes | None) -> None:
+        if boxes and len(boxes.bound):
+            self.batches.append(boxes)
 
-    def take(self, count: int, threshold: float) -> Cells | None:
+    def take(self, count: int, threshold: float) -> LatticeBoxes | None:
         """Drop the boxes that do not beat the threshold, and remove the best `count` of the others."""
         if not self.batches:
             return None
-        cells, self.batches = Cells.join(self.batches), []
-        live = np.flatnonzero(cells.bound > threshold)
+        boxes, self.batches = LatticeBoxes.join(self.batches), []
+        live = np.flatnonzero(boxes.bound > threshold)
         if len(live) > count:
-            live = live[cells.bound[live].argsort(kind="stable")]
-            self.add(cells.select(live[:-count]))
-        return cells.select(live[-count:]) if len(live) else None
+            live = live[boxes.bound[live].argsort(kind="stable")]
+            self.add(boxes.select(live[:-count]))
+        return boxes.select(live[-count:]) if len(live) else None
 
 
 class Roots:
@@ -160,7 +160,7 @@ class Roots:
         """No box that is left scores more."""
         return self.level.lattice.problem.full_score if self.end < self.level.shapes else self.best or -np.inf
 
-    def take(self, about: int, most: int, threshold: float) -> Cells | None:
+    def take(self, about: int, most: int, threshold: float) -> LatticeBoxes | None:
         """Remove about as many of the slab's best boxes as are asked for, and at most `most`."""
         threshold = max(threshold, 0)
         if self.best <= threshold:
@@ -172,18 +172,18 @@ class Roots:
         rank = about // stride + 1
         chosen = np.flatnonzero(flat >= sample[-rank] if rank < len(sample) else flat > threshold)[:most]
         shape, y, x = np.unravel_index(chosen, self.bounds.shape)
-        cells = Cells(shape + self.first, x, y, flat[chosen])
+        boxes = LatticeBoxes(shape + self.first, x, y, flat[chosen])
         flat[chosen] = 0
         self.best = float(flat.max())
-        return cells
+        return boxes
 
     def _next_slab(self) -> None:
         level, lattice = self.level, self.level.lattice
         if self.end == level.shapes:
             return
-        boxes, points = level.rows * level.occupancy.pitch, len(lattice.reference)
+        shifts, points = level.rows * level.occupancy.pitch, len(lattice.reference)
         room = lattice.memory / (40 if lattice.problem.reference.weights is None else 160)
-        at_once = min(room / boxes, strategy.SLAB_TESTS / boxes / points, strategy.PROBES_AT_ONCE / points)
+        at_once = min(room / shifts, strategy.SLAB_TESTS / shifts / points, strategy.PROBES_AT_ONCE / points)
         self.first, self.end = self.end, min(self.end + int(at_once) + 1, level.shapes)
         self.bounds = level.all_translations(np.arange(self.first, self.end))
         count = (self.end - self.first) * level.rows * level.columns
