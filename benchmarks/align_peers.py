@@ -69,9 +69,8 @@ def stars():
         errors = [
             np.mean([error(*two, [first.shape] * 2) for two in zip(each, truths, strict=False)]) for each, _ in results
         ]
-        print(
-            f"{name:24} {results[0][1]:.3f} s, {results[1][1] / results[0][1]:.2f}x astroalign; {errors[0]:.3f} px against {errors[1]:.3f}"
-        )
+        seconds, ratio = results[0][1], results[1][1] / results[0][1]
+        print(f"{name:24} {seconds:.3f} s, {ratio:.2f}x astroalign; {errors[0]:.3f} px against {errors[1]:.3f}")
 
 
 def sift(reference, scene):
@@ -97,9 +96,8 @@ def oxford():
         (result, ours), (matrix, theirs) = timed(align, *images), timed(sift, *images)
         errors = [error(each, np.loadtxt(path), result.shapes) for each in (result.matrix, matrix)]
         ratios.append(theirs / ours)
-        print(
-            f"{path.parent.name:7}{path.name[4]} {ours:.3f} s, {ratios[-1]:.2f}x OpenCV; {errors[0]:.2f} px against {errors[1]:.2f}"
-        )
+        name = f"{path.parent.name} {path.name[4]}"
+        print(f"{name:9} {ours:.3f} s, {ratios[-1]:.2f}x OpenCV; {errors[0]:.2f} px against {errors[1]:.2f}")
     print(f"geometric mean {np.exp(np.log(ratios).mean()):.2f}x")
 
 

@@ -183,9 +183,8 @@ def scan_in_a_map(count):
     """Sample random walls, and sample those near one place again."""
     rng, side = np.random.default_rng(SEED), (count / 8) ** 0.5
     starts, ways = rng.uniform(0, side, (count // 60, 2)), np.eye(2)[rng.integers(2, size=count // 60)]
-    building, again = (
-        rng.normal(starts + 3 * rng.random((60, len(starts), 1)) * ways, 0.01).reshape(-1, 2) for _ in "ab"
-    )
+    sampled = starts + 3 * rng.random((2, 60, len(starts), 1)) * ways
+    building, again = rng.normal(sampled, 0.01).reshape(2, -1, 2)
     scan = (again[np.hypot(*(again - side / 2).T) < 5] - side / 2) @ [[0.8, 0.6], [-0.6, 0.8]]
     return aligning(scan, building, "--scale", 1, family=RST(scale=1))
 
