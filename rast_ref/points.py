@@ -71,8 +71,10 @@ class Points:
 
 def as_points(given: Points | ArrayLike, name: str) -> Points:
     """Accept a plain (n, 2) array in place of Points. An error starts with `name`."""
+    if isinstance(given, Points):
+        return given
     with naming(name):
-        return given if isinstance(given, Points) else Points(given)
+        return Points(given)
 
 
 def as_complex(xy: Floats) -> Complexes:

@@ -1,5 +1,6 @@
 """Many lists of unequal length, laid end to end in one array, so that one NumPy call serves them all."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,13 @@ def opens_run(keys: Integers) -> Booleans:
 
 def run_lengths(keys: Integers) -> Integers:
     """Give the length of each run of equal elements."""
-    return np.diff(opens_run(keys).nonzero()[0], append=len(keys))
+    edges = np.concatenate([opens_run(keys).nonzero()[0], [len(keys)]])
+    return edges[1:] - edges[:-1]
+
+
+def split_by(keys: Integers, values: Integers) -> list[Integers]:
+    """Cut the values into one piece for each run of equal keys."""
+    return [values[start:end] for start, end in pairwise([*opens_run(keys).nonzero()[0].tolist(), len(keys)])]
 
 
 class Runs:

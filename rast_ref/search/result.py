@@ -11,6 +11,7 @@ from rast_ref.interfaces import matrix_of
 from rast_ref.points import Floats, Integers
 from rast_ref.search.incumbent import Incumbent
 from rast_ref.search.problem import Problem, reaches
+from rast_ref.search.ragged import opens_run
 
 Status = Literal["optimal", "unresolved", "stopped", "no_match"]
 
@@ -75,7 +76,7 @@ def conclude(incumbent: Incumbent) -> Match:
 def score_and_pairs(problem: Problem, matrix: Floats) -> tuple[float, Integers]:
     """Give the score of a matrix, and each scoring reference point with its nearest partner, as (k, 2)."""
     i, j, d = problem.matching(matrix, *problem.candidates(matrix))
-    scoring = np.flatnonzero(problem.quality(d) > 0)
-    by_distance = scoring[np.argsort(d[scoring], kind="stable")]
-    nearest = by_distance[np.unique(i[by_distance], return_index=True)[1]]
+    scoring = (problem.quality(d) > 0).nonzero()[0]
+    by_point = scoring[np.lexsort((d[scoring], i[scoring]))]
+    nearest = by_point[opens_run(i[by_point])]
     return problem.total(i, j, d), np.column_stack([i[nearest], j[nearest]])

@@ -136,7 +136,10 @@ def test_an_opening_holds_every_match_in_a_box_that_bounds_it(opening, weighted,
         near[:, 2] = (near[:, 2] + np.pi) % (2 * np.pi) - np.pi
         for at in near[(near[:, 3] > 0.7) & (near[:, 3] < 1.4)]:
             score = plain_score(*sets, quality, matrix_at(space, at))
-            holding = boxes.select((np.abs(boxes.centre.T - at) <= boxes.half).all(axis=1).nonzero()[0])
+            offsets = boxes.centre.T - at
+            if boxes.anchor is not None:  # such a box ranges over where its anchor lands
+                offsets[:, :2] -= (at[3] * np.exp(1j * at[2]) * boxes.anchor).view(float).reshape(-1, 2)
+            holding = boxes.select((np.abs(offsets) <= boxes.half).all(axis=1).nonzero()[0])
             if score:
                 assert np.minimum(holding.bound, Residuals(space, holding).upper_bounds()).max() >= score * (1 - 1e-12)
 

@@ -35,10 +35,12 @@ from rast_ref.search.incumbent import Incumbent
 from rast_ref.search.problem import Problem
 
 
+@np.errstate()  # restores the size of NumPy's buffers
 def search(problem: Problem, incumbent: Incumbent) -> None:
     """Leave the best transformation in `incumbent`. A method that gives up passes only its incumbent to the next."""
     # Once it has freed a large block, glibc reuses the memory of our temporary arrays instead of unmapping it.
     np.empty(int(min(30 << 20, incumbent.limits.memory / 4)), np.uint8)
+    np.setbufsize(strategy.BUFFER)
     if isinstance(problem, UnlistedProblem):
         return search_dense(problem, incumbent)
     space = Space(problem)

@@ -18,7 +18,7 @@ from rast_ref.search.fast import strategy
 from rast_ref.search.fast.boxes import Boxes
 from rast_ref.search.fast.directions import may_agree_in_cells
 from rast_ref.search.fast.space import Space
-from rast_ref.search.ragged import opens_run, run_lengths, spans
+from rast_ref.search.ragged import opens_run, run_lengths, spans, split_by
 
 SUM_ROUNDING = 1e-9  # a running sum of weights is raised by this share of the total
 ROWS = 64  # at most, with directions: a pair's rows are the bits of one word
@@ -47,8 +47,7 @@ class ShapeGrid:
             self.bits = np.packbits(agrees, bitorder="little").view("<u8")  # (pairs,) where its directions may agree
         self.ways, (self.centre, half) = np.array([rows, columns]), space.cells((rows, columns))
         self._cells_per_unit = np.divide(0.5, half, out=np.zeros(2), where=half > 0)[:, None]
-        displacement = space.enclose(self.centre, half, space.outline).radius().max()
-        self.half = np.append([space.reach + displacement + space.rounding] * 2, half)  # of the boxes
+        self.half = np.array([space.reach + space.rounding] * 2 + half.tolist())  # of the boxes
 
     def groups(self, count: int, share: float) -> Iterator[tuple[Integers, int]]:
         """Divide the reference points into so many runs of about equal weight.
@@ -108,7 +107,7 @@ class Votes:
         chosen = np.zeros(self.bound.shape, bool)
         chosen.ravel()[live] = True
         batch = (self.count * chosen.any(axis=1, keepdims=True)).cumsum().take(live) // strategy.LISTED
-        for cells in np.split(live, np.diff(batch).nonzero()[0] + 1) if len(live) else []:
+        for cells in split_by(batch, live):
             yield self._boxes(cells, *self._matchlists(chosen, cells[0], cells[-1] + 1))
 
     def _matchlists(self, chosen: Booleans, start: int, end: int) -> tuple[Integers, Integers]:
@@ -127,14 +126,13 @@ class Votes:
         return run_lengths(cell), pair
 
     def _boxes(self, cells: Integers, length: Integers, pair: Integers) -> Boxes:
-        """Centre each box on the translation that makes its anchor match exactly."""
-        grid, space = self.grid, self.grid.space
-        anchor, cell = np.divmod(cells, self.bound.shape[1])
-        anchor, shape = self.anchors[anchor], grid.centre[:, cell]
-        warped = space.family.enclose(shape, grid.half[2:], np.arange(len(cells)), space.source[anchor]).position
-        shift = space.target[anchor] - warped
+        """Each box turns about its anchor's source. Whatever the shape, that must land within reach of the target."""
+        grid, (anchor, cell) = self.grid, np.divmod(cells, self.bound.shape[1])
+        anchor = self.anchors[anchor]
+        source, target = grid.space.source[anchor], grid.space.target[anchor]
+        centre = np.array([target.real, target.imag, *grid.centre.take(cell, axis=1)])
         bound = np.minimum(self.bound.take(cells), grid.potential[anchor])
-        return Boxes(np.vstack([shift.real, shift.imag, shape]), grid.half, bound, length, pair)
+        return Boxes(centre, grid.half, bound, length, pair, anchor=source)
 
     def _cover(self, weights: Floats | None) -> NDArray[Any]:
         """Sum the rectangles over each cell. Each adds at two corners and takes away at two; running sums fill it."""
@@ -153,9 +151,7 @@ def _rectangles(grid: ShapeGrid, anchors: Integers, asked: slice) -> tuple[Integ
     """Give the rectangles as flat indices into (anchors, asked pairs), with their first and end cells."""
     z, w = (each[asked] - each[anchors, None] for each in (grid.source, grid.target))
     if (first := grid.first[anchors, None] - asked.start).any():
-        w[np.arange(z.shape[1]) < first] = (
-            np.nan
-        )  # each anchor is the first of its match, so earlier points do not vote
+        w[np.arange(z.shape[1]) < first] = np.nan  # an anchor is the first of its match: earlier points do not vote
     return grid.rectangles(z.ravel(), w.ravel())
 
 

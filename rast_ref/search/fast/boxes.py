@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from rast_ref.points import Floats, Integers
+from rast_ref.points import Complexes, Floats, Integers
 from rast_ref.search.ragged import spans, starts_of
 
 Ways = tuple[int, ...]
@@ -23,6 +23,7 @@ class Boxes:
         length: Integers,
         pair: Integers,
         settled: Floats | None = None,
+        anchor: Complexes | None = None,
     ) -> None:
         self.centre = centre  # (parameters, boxes)
         self.half = half  # (parameters,) half of each side
@@ -30,6 +31,7 @@ class Boxes:
         self.length = length  # (boxes,) of each matchlist; never 0
         self.pair = pair  # (entries,) the matchlists end to end, as indices of pairs; each is ascending
         self.settled = np.zeros(len(bound)) if settled is None else settled  # (boxes,) see settled.py
+        self.anchor = anchor  # (boxes,) the source point that each turns about, if not the centroid: see space.py
         self.start = starts_of(length)  # (boxes,) where each matchlist starts
 
     def __len__(self) -> int:
@@ -45,12 +47,15 @@ class Boxes:
             return batches[0]
         fields = zip(*((b.centre, b.bound, b.length, b.pair, b.settled) for b in batches), strict=True)
         centre, bound, length, pair, settled = (np.concatenate(field, axis=-1) for field in fields)
-        return Boxes(centre, batches[0].half, bound, length, pair, settled)
+        anchors = [b.anchor for b in batches if b.anchor is not None]  # one search has them in all its boxes or in none
+        anchor = np.concatenate(anchors) if anchors else None
+        return Boxes(centre, batches[0].half, bound, length, pair, settled, anchor)
 
     def select(self, which: Integers) -> "Boxes":
         length = self.length[which]
         pair = self.pair.take(spans(self.start[which], length))
-        return Boxes(self.centre.take(which, axis=1), self.half, self.bound[which], length, pair, self.settled[which])
+        centre, anchor = self.centre.take(which, axis=1), None if self.anchor is None else self.anchor[which]
+        return Boxes(centre, self.half, self.bound[which], length, pair, self.settled[which], anchor)
 
 
 @lru_cache(maxsize=64)

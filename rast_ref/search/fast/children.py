@@ -59,14 +59,14 @@ class Children:
         length = np.add.reduceat(kept.view(np.uint8), starts_of(inherited), dtype=self._counter).astype(np.intp)
         pair = parents.pair.take(mark.compress(kept) - row_start.repeat(length))
         centre = parents.centre.take(parent, axis=1) + (self._offsets * parents.half[:, None]).take(child, axis=1)
-        return Boxes(centre, self.half, self.bound.take(which), length, pair, self._settled.take(parent))
+        anchor = None if parents.anchor is None else parents.anchor.take(parent)
+        return Boxes(centre, self.half, self.bound.take(which), length, pair, self._settled.take(parent), anchor)
 
 
 def _squared_gaps(residual: Floats, half: float, ways: int) -> Floats:
     """Square what is left of (shapes, entries) residuals after each child's best shift: (ways, shapes, entries)."""
-    gap = np.empty((ways, *residual.shape), residual.dtype)
-    for k in range(ways):
-        residual.clip((ways - 2 * k - 2) * half, (ways - 2 * k) * half, out=gap[k])  # what child k can cancel
+    ends = (np.arange(ways, -ways - 1, -2) * half).astype(residual.dtype)[:, None, None]
+    gap: Floats = residual.clip(ends[1:], ends[:-1])  # what each child's shifts can cancel
     gap -= residual
     return np.square(gap, out=gap)
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rast_ref.search.fast.boxes import Boxes, ascending
+from rast_ref.search.ragged import split_by
 
 
 @dataclass
@@ -75,4 +76,4 @@ def in_batches(boxes: Boxes, threshold: float, entries: int) -> list[Boxes]:
         return [boxes] if len(live) == len(boxes) else [boxes.select(live)] if len(live) else []
     live = live[ascending(boxes.bound[live])]
     batch = (boxes.length[live].cumsum() - 1) * (total // entries) // total
-    return [boxes.select(which) for which in np.split(live, np.diff(batch).nonzero()[0] + 1)]
+    return [boxes.select(which) for which in split_by(batch, live)]

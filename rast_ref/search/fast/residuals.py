@@ -39,7 +39,11 @@ class Residuals:
         self.rounding = space.single_rounding if is_large else space.rounding
 
         self.owner = owner = np.arange(len(boxes)).repeat(boxes.length)  # (entries,) the box of each
-        position, moves, slack = space.family.enclose(centre[2:], boxes.half[2:], owner, source.take(pair))
+        z = source.take(pair)
+        if boxes.anchor is not None:
+            z -= boxes.anchor.astype(z.dtype).take(owner)
+            self.rounding *= 2  # two points may be twice as far from each other as from the centroid
+        position, moves, slack = space.family.enclose(centre[2:], boxes.half[2:], owner, z)
         shift = np.empty(len(boxes), target.dtype)
         shift.real, shift.imag = centre[:2]
         residual = shift.take(owner)

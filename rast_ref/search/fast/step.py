@@ -19,10 +19,13 @@ def branch(space: Space, boxes: Boxes, incumbent: Incumbent) -> Children | None:
     """Try the centres of some boxes, set aside those that are tiny, and bound the children of those that may win."""
     problem, residuals = space.problem, Residuals(space, boxes)
     bound, in_range, centroid_moves = space.test_range(boxes)
-    if incumbent.score <= 0 or min(boxes.half[0], boxes.half[1]) < space.reach:  # a wide box's centre is a poor guess
+
+    # Try the centres, for a better incumbent. That of a wide box is a poor guess.
+    is_narrow = min(boxes.half[0], boxes.half[1]) < strategy.NARROW * space.reach
+    if is_narrow or incumbent.score <= 0:
         best, score = residuals.best_centre(in_range, incumbent.score)
         if score > max(incumbent.score, 0):
-            incumbent.offer(space.parameters(boxes.centre[:, best]), score)
+            incumbent.offer(space.parameters(boxes, best), score)
 
     # A box's bound came from its parent's enclosure. Its own is worth computing only where that was too rough: in a
     # tiny box, for a smooth quality, or for count="distinct", whose sum over the scene children.py leaves out.
@@ -45,7 +48,7 @@ def branch(space: Space, boxes: Boxes, incumbent: Incumbent) -> Children | None:
     # 5. Split the others, if they may still win.
     if not len(live := (bound > incumbent.threshold).nonzero()[0]):
         return None
-    ways = ways_to_cut(displacements, most=1 if is_long else strategy.CUTS)
+    ways = ways_to_cut(displacements, most=strategy.cuts(len(boxes.pair), is_narrow, incumbent))
     if planes:
         bound = np.minimum(bound, planes.bounds(ways))
     if 2 * len(live) < len(boxes):  # enclosing the few again is cheaper than cutting them all
@@ -58,5 +61,5 @@ def _set_aside(space: Space, boxes: Boxes, bound: Floats, is_tiny: Booleans, inc
     """Hand the tiny boxes that may still win to the incumbent, and give the bounds without them."""
     if len(tiny := (is_tiny & (bound > incumbent.threshold)).nonzero()[0]):
         best = tiny[bound[tiny].argmax()]
-        incumbent.set_aside(space.parameters(boxes.centre[:, best]), boxes.half, float(bound[best]), len(tiny))
+        incumbent.set_aside(space.parameters(boxes, best), boxes.half, float(bound[best]), len(tiny))
     return np.where(is_tiny, -np.inf, bound)

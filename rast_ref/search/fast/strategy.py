@@ -31,8 +31,12 @@ BRANCHING_COST = 12  # branching takes about as long as this many times pairs^2 
 
 # The branch-and-bound loop.
 BATCH = 24_000  # entries a step: enough to hide NumPy's cost per call, few enough to stay in the cache
+BUFFER = 1024  # elements: with its default buffer, NumPy copies the operands that it broadcasts along our rows
 LONG_LIST = 100_000  # entries beyond which a step saves memory: it cuts one side only, and takes the cheapest bound
-CUTS = 4  # halvings a step, for 16 children
+CUTS = 4  # halvings a step, for 16 children: with more, too many of them would have been spared by a step in between
+SMALL_STEP = 40_000  # tests that take less time than a step's NumPy calls, so a few narrow boxes are cut further
+MOST_CUTS = 8  # even then
+NARROW = 1.01  # reaches: a box is narrow if its translations are this near to its centre, as those about an anchor are
 NEARLY_WIDEST = 0.55  # a side is cut if it moves points at least this share as far as the widest side does
 SAMPLE = 200  # entries that are enough to choose the sides to cut
 OUTLYING = 10  # a point this many times further from the centroid than nine in ten has no say in that choice at first
@@ -143,6 +147,14 @@ def long_list(incumbent: Incumbent) -> int:
 def batch(incumbent: Incumbent) -> int:
     """Give the number of entries to aim for in one step."""
     return min(BATCH, long_list(incumbent) // 3)
+
+
+def cuts(entries: int, is_narrow: bool, incumbent: Incumbent) -> int:
+    """Give the number of halvings for a batch with so many entries."""
+    if entries > (room := long_list(incumbent)):
+        return 1
+    children = min(SMALL_STEP, 8 * room) // entries if is_narrow else 0
+    return min(max(CUTS, children.bit_length() - 1), MOST_CUTS)
 
 
 def beam(entries: int, incumbent: Incumbent) -> int:
