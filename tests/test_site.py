@@ -25,6 +25,7 @@ def test_it_is_typeset_linked_and_searched_from_disk(site, browser):
     tab.goto((site / "tutorial.html").as_uri())
     assert tab.locator("math").count() and not tab.locator(".arithmatex").count()
     tab.click("article a[href*='textbook.py']")
+    tab.wait_for_url("**/textbook.py.html")
     assert (ROOT / "rast_ref/search/textbook.py").read_text("utf-8").strip() in tab.text_content("article")
     tab.click(".md-search__input")
     tab.keyboard.type("mirror")
