@@ -69,7 +69,7 @@ class Anchors:
         count = strategy.groups(grid.space, incumbent.threshold)
         for anchors, end in grid.groups(count, share=incumbent.threshold / count):
             for batch in self._batches(anchors, end - anchors[0]):
-                peaks[batch] = self._peaks(batch, end)
+                peaks[batch] = self._peaks(batch, end, incumbent.threshold / count)
                 if (peak := peaks[batch].max()) > max(incumbent.threshold / count, tried):
                     tried = peak
                     self._try_peak(self._votes(batch[[peaks[batch].argmax()]]))
@@ -86,12 +86,12 @@ class Anchors:
             yield from votes.boxes(votes.above(self.incumbent.threshold))
             self.bound[batch] = 0
 
-    def _peaks(self, batch: Integers, end: int) -> Floats:
+    def _peaks(self, batch: Integers, end: int, share: float) -> Floats:
         """Bound anchors by the pairs before `end`. The first point's own pairs need not vote: it matches already."""
         i, weights = self.grid.space.problem.i, self.grid.space.weights
         later = min(int(i.searchsorted(i[batch[0]], "right")), end - 1)
         own: Floats = weights[batch] * (i[batch] == i[batch[0]])
-        own += self._votes(batch, slice(later, end)).bound.max(axis=1)
+        own += self._votes(batch, slice(later, end)).peaks(needed=share - own)
         return own
 
     def _votes(self, batch: Integers, asked: slice | None = None) -> Votes:

@@ -8,6 +8,7 @@ With directions, both pairs must also be able to agree in the cell's row. Most t
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -88,9 +89,27 @@ class Votes:
         vote, self._low, self._high = (_oriented_rectangles if grid.is_oriented else _rectangles)(grid, anchors, asked)
         self._anchor = vote // (pairs := len(grid.source[asked]))
         self._pair, self.tests = vote - self._anchor * pairs + asked.start, len(anchors) * pairs
-        self.count = self.bound = self._cover(None)
-        if space.problem.reference.weights is not None:
-            self.bound = self._cover(space.weights[self._pair]) + SUM_ROUNDING * space.weights.sum()
+        self._weights = None if space.problem.reference.weights is None else space.weights[self._pair]
+        self._rounding = 0 if self._weights is None else SUM_ROUNDING * space.weights.sum()
+
+    @cached_property
+    def count(self) -> Integers:
+        return self._cover(self._anchor, len(self.anchors), slice(None), None)
+
+    @cached_property
+    def bound(self) -> NDArray[Any]:
+        if self._weights is None:
+            return self.count
+        return self._cover(self._anchor, len(self.anchors), slice(None), self._weights) + self._rounding
+
+    def peaks(self, needed: Floats) -> Floats:
+        """Bound each anchor's best cell. If all its rectangles together weigh no more than is `needed`, that will do."""
+        peaks = np.bincount(self._anchor, self._weights, len(self.anchors)) + float(self._rounding)
+        if len(kept := (peaks > needed).nonzero()[0]):
+            some = (peaks > needed).take(self._anchor).nonzero()[0]
+            cells = self._cover(kept.searchsorted(self._anchor[some]), len(kept), some, self._weights)
+            peaks[kept] = cells.max(axis=1) + self._rounding
+        return peaks
 
     def above(self, threshold: float) -> Integers:
         """Give the flat indices of the cells whose bounds are above the threshold."""
@@ -134,17 +153,18 @@ class Votes:
         bound = np.minimum(self.bound.take(cells), grid.potential[anchor])
         return Boxes(centre, grid.half, bound, length, pair, anchor=source)
 
-    def _cover(self, weights: Floats | None) -> NDArray[Any]:
-        """Sum the rectangles over each cell. Each adds at two corners and takes away at two; running sums fill it."""
-        (top, left), (bottom, right), (rows, columns) = self._low, self._high, (self.grid.ways + 1).tolist()
-        start, size = self._anchor.astype(np.int32) * (rows * columns), len(self.anchors) * rows * columns
+    def _cover(self, anchor: Integers, anchors: int, some: Integers | slice, weights: Floats | None) -> NDArray[Any]:
+        """Sum some rectangles over each cell. Each adds at two corners and takes away at two; running sums fill it."""
+        (top, left), (bottom, right) = self._low[:, some], self._high[:, some]
+        rows, columns = (self.grid.ways + 1).tolist()
+        start, size = anchor.astype(np.int32) * (rows * columns), anchors * rows * columns
         top, bottom = top * columns + start, bottom * columns + start
-        weights = None if weights is None else np.tile(weights, 2)
+        weights = None if weights is None else np.tile(weights[some], 2)
         corners = np.bincount(np.concatenate([top + left, bottom + right]), weights, size)
         corners -= np.bincount(np.concatenate([top + right, bottom + left]), weights, size)
         along_rows = corners.cumsum(out=corners).reshape(-1, rows, columns)  # each row adds up to 0, so one sum serves
         sums = along_rows[:, :-1, :-1].cumsum(axis=1)
-        return sums.reshape(len(self.anchors), -1)
+        return sums.reshape(anchors, -1)
 
 
 def _rectangles(grid: ShapeGrid, anchors: Integers, asked: slice) -> tuple[Integers, Integers, Integers]:
