@@ -32,7 +32,8 @@ def opens_run(keys: Integers) -> Booleans:
 def run_lengths(keys: Integers) -> Integers:
     """Give the length of each run of equal elements."""
     edges = np.concatenate([opens_run(keys).nonzero()[0], [len(keys)]])
-    return edges[1:] - edges[:-1]
+    lengths: Integers = edges[1:] - edges[:-1]
+    return lengths
 
 
 def split_by(keys: Integers, values: Integers) -> list[Integers]:

@@ -1,11 +1,16 @@
-"""RAST as in section 4 of the paper: a best-first branch-and-bound search. problem.py defines Q, q and theta.
+"""RAST as in section 4 of the paper: a best-first branch-and-bound search for the theta with the highest score Q.
+
+A pair (i, j) is a reference point r[i] and a scene point s[j] that may match, as complex numbers x + iy. The distance
+d between them after the transformation gives a quality, which is 0 beyond its *reach*, the paper's d0. A point's q is
+the quality of its best pair. A theta is (tx, ty) and then a *shape*, such as (angle, scale). The paper has no weights,
+tolerance factors or directions: on a first reading take weights and factors as 1, and skip `may_line_up`.
 
 A *box* T, the paper's hyper-rectangle, is a range for each parameter. Everything rests on one inequality,
 
     max over theta in T of Q(theta)  <=  sum over i of weight[i] * max over theta in T of q(theta, i).
 
 On the left, one transformation must serve all the points. On the right, each point picks its own, which is easy to
-bound: it depends only on how near T can bring that point to a partner. Points are complex numbers, x + iy.
+bound: it depends only on how near T can bring that point to a partner.
 """
 
 import heapq
@@ -20,7 +25,7 @@ from rast_ref.search.incumbent import Incumbent
 from rast_ref.search.problem import Problem
 
 ROUNDING = 1e-13  # regions grow by this share of the coordinates, which covers hundreds of float64 roundings
-PATIENCE = 100  # see Incumbent.tiny_size
+PATIENCE = 100  # with each so many tiny boxes that tie, the size that counts as tiny doubles
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -31,7 +36,7 @@ class Box:
     bound: float  # no theta in the box scores more
     centre_score: float
     widths: Floats  # (parameters,) how far crossing each side moves a point, in the scene's units
-    number: int
+    number: int  # in the order in which the boxes were made
 
     def __lt__(self, other: "Box") -> bool:
         """The queue serves the highest bound first, then the smallest box, then the oldest."""
@@ -39,21 +44,22 @@ class Box:
 
 
 def textbook(problem: Problem, incumbent: Incumbent, report: Callable[[str, Box], None]) -> None:
-    """Leave the best transformation in `incumbent`. `report` passes each event to the trace, and changes nothing."""
+    """Leave the best transformation so far in `incumbent`, with its `score`. `report` only tells the trace."""
     # 1. Start with a box that holds every transformation of interest, and every candidate pair.
     root = bounded(problem, incumbent, *initial_ranges(problem), np.column_stack([problem.i, problem.j]), np.inf)
     report("Started", root)
     # 2. Keep the boxes in a priority queue, by their upper bounds.
-    queue, memory = [root], footprint(root)
+    queue, entries = [root], len(root.matchlist)
     while queue:
-        # 3. Take the most promising box. If it cannot beat the best score so far, no box can.
+        # 3. Take the box with the highest bound. If that is of no interest, no box is. The threshold is
+        #    `incumbent.score`, or just below `min_score` until that is reached.
         box = heapq.heappop(queue)
-        memory -= footprint(box)
+        entries -= len(box.matchlist)
         report("Taken", box)
         if box.bound <= incumbent.threshold:
             return report("Finished", box)
-        if incumbent.must_stop(memory):
-            incumbent.abandon(box.bound)  # no box in the queue has a higher bound
+        if incumbent.must_stop(waiting_bytes=16 * entries + 1000 * len(queue)):  # or any other rule to stop early
+            incumbent.abandon(box.bound)  # nothing unsearched scores more, so the result reports this as its bound
             return report("Stopped", box)
         # 4. The paper accepts a tiny box as the solution. It may not attain its bound, so we set it aside and go on.
         if max(box.widths) <= incumbent.tiny_size(box.bound, PATIENCE):
@@ -67,12 +73,12 @@ def textbook(problem: Problem, incumbent: Incumbent, report: Callable[[str, Box]
             child = bounded(problem, incumbent, low, high, box.matchlist, box.bound)
             if child.bound > incumbent.threshold:
                 heapq.heappush(queue, child)
-                memory += footprint(child)
+                entries += len(child.matchlist)
             report("Queued" if child.bound > incumbent.threshold else "Dropped", child)
 
 
 def bounded(problem: Problem, incumbent: Incumbent, low: Floats, high: Floats, pairs: Integers, at_most: float) -> Box:
-    """Make the box from `low` to `high`: test its parent's pairs, bound its score, and try its centre."""
+    """Make the box from `low` to `high`, given the matchlist (`pairs`) and the bound (`at_most`) of its parent."""
     (i, j), centre, half = pairs.T, (low + high) / 2, (high - low) / 2
     least_d, widths = least_distances(problem, centre, half, i, j)
     may_match = least_d <= problem.quality.reach
@@ -99,7 +105,7 @@ def least_distances(problem: Problem, centre: Floats, half: Floats, i: Integers,
     """
     r, s = from_pivot(problem, i, j)
     disc = region(problem, centre, half, r)
-    error = disc.position + complex(*centre[:2]) - s
+    error = disc.position + complex(*centre[:2]) - s  # from s to where the box's centre puts r
     to_rectangle = np.hypot(np.maximum(abs(error.real) - half[0], 0), np.maximum(abs(error.imag) - half[1], 0))
     rounding = ROUNDING * (abs(r) + abs(s) + abs(disc.position) + np.hypot(*problem.family.pivot) + half[:2].sum())
     least = np.maximum(to_rectangle - disc.radius() - rounding, 0)
@@ -117,7 +123,7 @@ def may_line_up(problem: Problem, centre: Floats, half: Floats, i: Integers, j: 
     sine = disc.radius() / distance + ROUNDING
     spread = np.where(sine < 1, np.arcsin(np.minimum(sine, 1)), np.pi)
     turns = shape_widths(problem, half, disc) / distance
-    return problem.directions_agree(np.angle(disc.position), j, spread), turns * problem.arrow
+    return problem.directions_agree(np.angle(disc.position), j, spread), turns * problem.arrow  # as distances
 
 
 def region(problem: Problem, centre: Floats, half: Floats, z: Complexes) -> Region:
@@ -127,7 +133,7 @@ def region(problem: Problem, centre: Floats, half: Floats, z: Complexes) -> Regi
 
 def shape_widths(problem: Problem, half: Floats, moved: Region) -> Floats:
     """(shape parameters, points) How far crossing each side of the box moves each point, so sides can be compared."""
-    # The region's slack belongs to no one parameter, so it is charged to those that have been halved least.
+    # `moves` is each side's effect to first order. `slack` is the rest, and is charged to the sides halved least.
     uncut = half[2:] / np.maximum(problem.high - problem.low, 1e-300)[2:]
     widths: Floats = 2 * np.maximum(abs(moved.moves), np.outer(uncut / uncut.max(initial=1e-300), moved.slack))
     return widths
@@ -154,7 +160,3 @@ def from_pivot(problem: Problem, i: Integers, j: Integers) -> tuple[Complexes, C
     """Measure r[i] and s[j] from the family's pivot. A transformation then takes r to warp(r) + tx + i ty."""
     pivot = complex(*problem.family.pivot)
     return as_complex(problem.reference.xy)[i] - pivot, as_complex(problem.scene.xy)[j] - pivot
-
-
-def footprint(box: Box) -> int:
-    return box.matchlist.nbytes + 1000  # Python's objects outweigh a short matchlist

@@ -40,7 +40,7 @@ def test_the_openings_agree(quality, count, true, small_sets, monkeypatch):
         linear = False
 
     monkeypatch.setattr(strategy, "WIDE", 0)
-    monkeypatch.setattr(strategy, "TRIAL_TESTS", 10_000)  # so that the sweep takes over from an unfinished search
+    monkeypatch.setattr(strategy, "TRIAL_TESTS", 10_000)  # the Hough transform then takes over midway
     for seed, ranges in enumerate([{"scale": (0.7, 1.4)}, {"tx": (-9, 5), "ty": (0, 20), "angle": (2, 5), "scale": 1}]):
         sets = small_sets(seed, RST(**ranges), weighted=seed, true=true)
         answers = [
@@ -80,7 +80,7 @@ def test_a_strong_affine_match_of_many_points_is_proved_with_little_work():
     assert (found.status, found.score >= 300) == ("optimal", True)
 
 
-def test_refitting_after_every_dive_changes_no_answer(family, quality, small_sets, plain_score, monkeypatch):
+def test_refitting_after_every_beam_search_changes_no_answer(family, quality, small_sets, plain_score, monkeypatch):
     sets = small_sets(2, family, weighted=True)
     plain = match(*sets, family, quality, gap=0.1)
     monkeypatch.setattr(strategy, "BEFORE_REFITS", 0)
@@ -90,7 +90,7 @@ def test_refitting_after_every_dive_changes_no_answer(family, quality, small_set
     assert all(low <= refitted.parameters[name] <= high for name, (low, high) in family.ranges.items())
 
 
-def test_a_lead_keeps_its_other_partners():
+def test_an_anchor_keeps_its_other_partners():
     """Scene points that only the first reference point reaches count towards "distinct"."""
     reference, scene = [(0, 0), (100, 0), (100, 0.1)], [(0, 0), (0, 0.5), (100, 0)]
     labels = {"reference": [0, 1, 1], "scene": [0, 0, 1]}
@@ -132,7 +132,7 @@ def test_a_limit_leaves_a_valid_bound(maker, method):
 
 @pytest.mark.parametrize("maker", [problems.clutter, problems.affine, problems.patches])
 def test_stopping_at_any_step_leaves_a_valid_bound(maker, monkeypatch):
-    monkeypatch.setattr(strategy, "FEW_PAIRS", 0)  # the affine problem then goes to the sweep
+    monkeypatch.setattr(strategy, "FEW_PAIRS", 0)  # the affine problem then goes to the Hough transform
     planted = maker(seed=9)
     best = planted.solve().score
     for step in (1, 3, 6, 10, 15, 22, 30, 45):
@@ -140,6 +140,26 @@ def test_stopping_at_any_step_leaves_a_valid_bound(maker, monkeypatch):
         found = planted.solve(stop=lambda: next(polls) >= step)  # noqa: B023
         assert found.score <= best <= found.upper_bound
         assert found.status == ("optimal" if found.score == found.upper_bound else "stopped")
+
+
+@pytest.mark.parametrize("offset", [0, 1e7])
+def test_boxes_about_anchors_keep_to_limits_on_the_shift(offset, monkeypatch):
+    planted = problems.clutter(0, 10, 8, 15)
+    reference, scene = (each.xy + offset for each in (planted.reference, planted.scene))
+    tx, ty = planted.truth[:2, 2]
+    for beyond in (-1, 1, 2, 4):  # the planted shift is inside the limits, or just outside
+        family = RST(tx=(tx + beyond, tx + 9), ty=(ty - 9, ty + 9), scale=(0.8, 1.25), pivot=(offset, offset))
+        found = []
+        for method in ("anchor pairs", "branching"):
+            monkeypatch.setattr(strategy, "choose", lambda *_, method=method: method)
+            found.append(match(reference, scene, family, Bounded(2)))
+        assert (found[0].score, found[0].status) == (found[1].score, "optimal")
+
+
+def test_the_search_leaves_numpys_settings_alone():
+    before = np.getbufsize()
+    problems.clutter(0, 10, 8, 15).solve()
+    assert np.getbufsize() == before != strategy.BUFFER
 
 
 def test_a_stop_that_is_asked_for_once_holds():

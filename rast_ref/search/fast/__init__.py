@@ -17,7 +17,8 @@ One rule keeps it exact: a heuristic may raise the incumbent, but only a sound b
                       lattice.py, bounded by occupancy.py and sliding.py, until they are small enough for matchlists
 
 Beside the words of problem.py, an *entry* is one pair on the matchlist of one box, and a *cell* is a box of shapes
-alone, with no range of translations.
+alone, with no range of translations (but in occupancy.py and lattice.py, a square of the scene's grid). A pair's
+*source* and *target* are its reference point and its scene point, in the coordinates of space.py.
 """
 
 import math

@@ -7,7 +7,7 @@ a condition on the shape alone:
 
 The family's `shapes_taking` gives a small rectangle of shapes outside which that fails, and anchor_votes.py counts the
 rectangles over each cell. Only the few cells above the threshold become boxes. Every match has a first reference
-point, so an anchor need ask only the later ones, and the cost is at most half the square of the number of pairs.
+point, so only the later ones need vote for an anchor, and the cost is at most half the square of the number of pairs.
 """
 
 from collections.abc import Iterator
@@ -87,7 +87,10 @@ class Anchors:
             self.bound[batch] = 0
 
     def _peaks(self, batch: Integers, end: int, share: float) -> Floats:
-        """Bound anchors by the pairs before `end`. The first point's own pairs need not vote: it matches already."""
+        """Bound what each anchor can score among the pairs before `end`, closely only if that may beat `share`.
+
+        The anchors of the batch's first reference point add its weight themselves, so its pairs need not vote.
+        """
         i, weights = self.grid.space.problem.i, self.grid.space.weights
         later = min(int(i.searchsorted(i[batch[0]], "right")), end - 1)
         own: Floats = weights[batch] * (i[batch] == i[batch[0]])
@@ -110,7 +113,11 @@ class Anchors:
             yield live
 
     def _try_peak(self, votes: Votes) -> None:
-        """Run a beam search from the best cells if they stand out. Few undecided boxes take the place of the cells."""
+        """Run a beam search from the cells with the highest bounds, if those stand out from all before them.
+
+        The boxes that it leaves undecided cover all that may still win in those cells. If they are few, keep them, and
+        clear the cells' bounds so that they are not searched twice.
+        """
         peak, threshold = votes.bound.max(), self.incumbent.threshold
         if peak <= max(strategy.NEW_PEAK * self._highest, threshold, 0):
             return

@@ -90,7 +90,7 @@ class Votes:
         self._anchor = vote // (pairs := len(grid.source[asked]))
         self._pair, self.tests = vote - self._anchor * pairs + asked.start, len(anchors) * pairs
         self._weights = None if space.problem.reference.weights is None else space.weights[self._pair]
-        self._rounding = 0 if self._weights is None else SUM_ROUNDING * space.weights.sum()
+        self._rounding = 0.0 if self._weights is None else SUM_ROUNDING * float(space.weights.sum())
 
     @cached_property
     def count(self) -> Integers:
@@ -103,8 +103,8 @@ class Votes:
         return self._cover(self._anchor, len(self.anchors), slice(None), self._weights) + self._rounding
 
     def peaks(self, needed: Floats) -> Floats:
-        """Bound each anchor's best cell. If all its rectangles together weigh no more than is `needed`, that will do."""
-        peaks = np.bincount(self._anchor, self._weights, len(self.anchors)) + float(self._rounding)
+        """Bound each anchor's best cell. The weight of all its rectangles will do, if that is not above `needed`."""
+        peaks = np.bincount(self._anchor, self._weights, len(self.anchors)) + self._rounding
         if len(kept := (peaks > needed).nonzero()[0]):
             some = (peaks > needed).take(self._anchor).nonzero()[0]
             cells = self._cover(kept.searchsorted(self._anchor[some]), len(kept), some, self._weights)

@@ -31,7 +31,7 @@ def beam_search(space: Space, boxes: Boxes, incumbent: Incumbent) -> list[Boxes]
                 passed_over.append(children)
                 held_bytes += len(live) * children.parents.nbytes // len(children.parents)
             beam.append(children.boxes(chosen))
-            children.bound[chosen] = 0
+            children.bound[chosen] = 0  # they are in the beam, so they must not be handed back as well
     if incumbent.score > before and incumbent.tests > strategy.BEFORE_REFITS:
         refit(incumbent)
     return [each.boxes(live) for each in passed_over if len(live := each.above(incumbent.threshold))] + beam
@@ -42,7 +42,7 @@ def _most_promising(children: Children, live: Integers, entries: int, most_entri
     length = children.parents.length
     if len(live) * len(children.parents.pair) <= entries * len(length):
         return live
-    best = live.take(ascending(children.bound.take(live))[: -entries // 6 : -1])
+    best = live.take(ascending(children.bound.take(live))[::-1][: entries // strategy.SHORT_LIST])
     enough, most = length.take(best % len(length)).cumsum().searchsorted([entries, most_entries]) + 1
     return best[: min(max(enough, strategy.FEWEST_IN_BEAM), most)]
 

@@ -44,7 +44,7 @@ def search_hough(space: Space, incumbent: Incumbent, give_up_at: float = math.in
 
 
 def _decide_or_cut(grid: Grid, incumbent: Incumbent) -> Cells:
-    """Vote in some cells, and search those that are cheaper to list than to cut. Give the children of the others."""
+    """Vote in some cells. Search those with few live bins as boxes with matchlists, and give the others' children."""
     cells, space = grid.cells, grid.space
     peak, live_bins = cells.bound.copy(), np.full(len(cells), np.inf)
     for batch in _batches(grid, np.arange(len(cells)), incumbent):
@@ -59,7 +59,7 @@ def _decide_or_cut(grid: Grid, incumbent: Incumbent) -> Cells:
         for batch in _batches(grid, _best_first(peak * is_ready, incumbent.threshold), incumbent):
             if len(live := batch[peak[batch] > incumbent.threshold]):
                 yield grid.boxes(live, incumbent.threshold)
-            peak[batch] = 0
+            peak[batch] = 0  # their boxes now stand for them
 
     descend(space, live_boxes(), incumbent)
     undecided = Cells(cells.centre, cells.half, peak).select(peak > max(incumbent.threshold, 0))

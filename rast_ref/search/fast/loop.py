@@ -5,7 +5,7 @@ runs a beam search for a better incumbent. The order does not matter to the proo
 
     bound <= the incumbent's pruning threshold,
 
-or has been set aside as tiny, or abandoned at a limit.
+or has been set aside as tiny, or abandoned at a limit. Until then, a box is called *live* or *undecided*.
 """
 
 from collections.abc import Iterable, Iterator
@@ -24,7 +24,8 @@ from rast_ref.search.incumbent import Incumbent
 def search_from_root(space: Space, incumbent: Incumbent, most_tests: float) -> bool:
     """Search from one box that holds everything. Give up, and say False, if boxes are still large after `most_tests`.
 
-    If the work gathers on points far from the centroid, move it among them and start again with the same incumbent.
+    A match in one corner of the reference is far from the centroid, so turning moves it far and it needs many boxes.
+    If the work gathers on such points, move the centroid among them, and start again with the same incumbent.
     """
     while root := space.root():
         for boxes, waiting in steps(space, beam_search(space, root, incumbent), incumbent):
@@ -43,7 +44,7 @@ def search_from_root(space: Space, incumbent: Incumbent, most_tests: float) -> b
 
 
 def steps(space: Space, batches: list[Boxes], incumbent: Incumbent) -> Iterator[tuple[Boxes, int]]:
-    """Decide every box. Before each step, give its batch and the number of entries that wait."""
+    """Search until no box is left. Pause before each step, to give its batch and the number of entries that wait."""
     frontier = Frontier(strategy.batch(incumbent), room=incumbent.limits.memory / 24)
     frontier.add(*batches)
     next_beam = incumbent.tests + strategy.BETWEEN_BEAMS
@@ -59,7 +60,10 @@ def steps(space: Space, batches: list[Boxes], incumbent: Incumbent) -> Iterator[
 
 
 def descend(space: Space, batches: Iterable[Boxes], incumbent: Incumbent, first: Iterable[Boxes] = ()) -> None:
-    """Decide all of `first`, and `batches` a few at a time. After a limit, the caller must abandon those not drawn."""
+    """Search boxes that another method has made: all of `first`, and `batches` a few at a time, to save memory.
+
+    If a limit stops the search, the caller must abandon the bounds of the batches that were not yet asked for.
+    """
     remaining = iter(batches)
     gathered = [*first, *_gather(remaining)]
     while gathered:

@@ -93,7 +93,10 @@ class Residuals:
         return np.minimum(bounds, self._sums_by_scene(qualities)) if self.space.problem.count == "distinct" else bounds
 
     def best_centre(self, allowed: Booleans | bool, above: float = 0) -> tuple[int, float]:
-        """Give the best allowed box by the score that its centre surely attains, and that score, if it is `above`."""
+        """Give the best allowed box by the score that its centre surely attains, and that score.
+
+        A score that is not `above` the given one may be too high.
+        """
         problem = self.space.problem
         distance = (self.distance if problem.is_flat else self.distance.astype(float)) + self.rounding
         matches = distance <= self.reach

@@ -39,7 +39,7 @@ class Space:
         pivot = complex(*self.family.pivot)
         self.source = as_complex(problem.reference.xy).take(problem.i) - pivot  # (pairs,)
         self.target = as_complex(problem.scene.xy).take(problem.j) - pivot  # (pairs,)
-        # A thin range of t is a slanted sheet in t', which boxes cover badly.
+        # If t is all but fixed, t' depends on the shape, and most of a box would be out of range. So do not centre.
         self.is_centred = self.is_linear and bool((high[:2] - low[:2] >= self.reach).all())
         self.centroid = (_robust_mean(self.source) if centroid is None else centroid) if self.is_centred else 0j
         self.source -= self.centroid

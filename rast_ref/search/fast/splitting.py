@@ -50,7 +50,7 @@ def _displacements(
 ) -> list[float]:
     space, half = residuals.space, residuals.boxes.half
     moves = summary(np.hypot(residuals.x[1:, some], residuals.y[1:, some]))
-    slack = float(summary(residuals.slack[some])) - 1.01 * residuals.rounding
+    slack = float(summary(residuals.slack[some])) - 1.01 * residuals.rounding  # no cut reduces the rounding
     if centroid_moves is not None:  # a box across the caller's limits on t is decided only once the centroid is still
         moves = np.maximum(moves, summary(centroid_moves))
     if residuals.directions:

@@ -18,7 +18,7 @@ from rast_ref.search.incumbent import Incumbent
 def branch(space: Space, boxes: Boxes, incumbent: Incumbent) -> Children | None:
     """Try the centres of some boxes, set aside those that are tiny, and bound the children of those that may win."""
     problem, residuals = space.problem, Residuals(space, boxes)
-    bound, in_range, centroid_moves = space.test_range(boxes)
+    bound, in_range, centroid_moves = space.test_range(boxes)  # drops the boxes outside the caller's ranges
 
     # Try the centres, for a better incumbent. That of a wide box is a poor guess.
     is_narrow = min(boxes.half[0], boxes.half[1]) < strategy.NARROW * space.reach
@@ -39,7 +39,7 @@ def branch(space: Space, boxes: Boxes, incumbent: Incumbent) -> Children | None:
             bound = np.minimum(bound, planes.bounds((1,) * len(boxes.half))[0])
         incumbent.count(len(boxes), len(boxes.pair))
 
-    # 4. Set aside the tiny boxes. See Incumbent.tiny_size for the two sizes.
+    # 4. Set aside the tiny boxes. One that only ties with a box set aside before may be larger: Incumbent.tiny_size.
     if may_be_tiny:
         displacements = greatest_displacements(residuals, centroid_moves)
         tiny = np.where(bound <= incumbent.tiny_bound, tiny_if_tied, max(incumbent.limits.accuracy, space.rounding))

@@ -51,6 +51,7 @@ TESTS_TO_COME = 20  # for each entry that waits, roughly: a new start must be ch
 BEAM_GAIN = 24  # times the entries at the start may be inherited in a step: a wide beam often spares a second pass
 NARROWEST, WIDEST = 1_000, 14_000  # entries in all: fewer cost NumPy no less, and more are mostly wasted
 FEWEST_IN_BEAM = 16  # boxes, however long their lists: with fewer, chance decides which survive
+SHORT_LIST = 6  # entries: a box costs about this many, however short its list
 BETWEEN_BEAMS = 1_000_000  # tests, beside twice the cost of the last beam search
 BEFORE_REFITS = 2_000_000  # tests; a shorter search would not repay a least-squares fit
 REFITS = 12  # rounds of pairing and fitting, at most
