@@ -31,8 +31,6 @@ nav:
       - paper.md
       - comparison.md
       - matchers.md
-      - template.md
-      - features.md
   - Reference:
       - api.md
       - glossary.md
@@ -41,7 +39,6 @@ nav:
       - specification.md
       - performance.md
       - accuracy.md
-      - caltech.md
 
 validation:
   omitted_files: warn
