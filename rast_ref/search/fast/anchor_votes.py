@@ -100,7 +100,8 @@ class Votes:
     def bound(self) -> NDArray[Any]:
         if self._weights is None:
             return self.count
-        return self._cover(self._anchor, len(self.anchors), slice(None), self._weights) + self._rounding
+        bound: Floats = self._cover(self._anchor, len(self.anchors), slice(None), self._weights) + self._rounding
+        return bound
 
     def peaks(self, needed: Floats) -> Floats:
         """Bound each anchor's best cell. The weight of all its rectangles will do, if that is not above `needed`."""
