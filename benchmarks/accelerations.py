@@ -96,6 +96,7 @@ def main(folder):
         "mixed precision": (paper, patch.object(strategy, "SINGLE_PRECISION", np.inf)),
         "settled points": ([shifted_crop()], patch.object(strategy, "SETTLING_SIZE", 0)),
         "anchor pairs": (clutter, patch.object(RST, "shapes_taking", None)),
+        "turning about anchors": (suite(folder, "traps"), patch.object(strategy, "turns_about_anchors", lambda _: 0)),
         "directions": ([with_directions(each, rng) for each in clutter], patch(f"{__name__}.ANGLE_TOLERANCE", None)),
         "the Hough bound": ([dense(seed) for seed in range(2)], patch.object(strategy, "WIDE", np.inf)),
         "the second-order bound": (paper[::6], patch(f"{__name__}.Gaussian", PlainGaussian)),

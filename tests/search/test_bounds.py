@@ -119,9 +119,10 @@ def test_children_cover_their_parent(family, small_sets):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize("opening", ["hough", "anchor pairs"])
+@pytest.mark.parametrize("opening", ["hough", "anchor pairs", "anchor pairs about the centroid"])
 def test_an_opening_holds_every_match_in_a_box_that_bounds_it(opening, weighted, small_sets, plain_score, monkeypatch):
     monkeypatch.setattr(strategy, "LISTED", 50)
+    monkeypatch.setattr(strategy, "turns_about_anchors", lambda _: opening == "anchor pairs")
     rng, family, quality = np.random.default_rng(3), RST(scale=(0.7, 1.4)), Bounded(1.5)
     for seed in range(6):
         sets = small_sets(seed, family, weighted)

@@ -48,7 +48,10 @@ class ShapeGrid:
             self.bits = np.packbits(agrees, bitorder="little").view("<u8")  # (pairs,) where its directions may agree
         self.ways, (self.centre, half) = np.array([rows, columns]), space.cells((rows, columns))
         self._cells_per_unit = np.divide(0.5, half, out=np.zeros(2), where=half > 0)[:, None]
-        self.half = np.array([space.reach + space.rounding] * 2 + half.tolist())  # of the boxes
+        moved = (
+            0 if strategy.turns_about_anchors(space) else space.enclose(self.centre, half, space.outline).radius().max()
+        )
+        self.half = np.array([space.reach + moved + space.rounding] * 2 + half.tolist())  # of the boxes
 
     def groups(self, count: int, share: float) -> Iterator[tuple[Integers, int]]:
         """Divide the reference points into so many runs of about equal weight.
@@ -146,13 +149,21 @@ class Votes:
         return run_lengths(cell), pair
 
     def _boxes(self, cells: Integers, length: Integers, pair: Integers) -> Boxes:
-        """Each box turns about its anchor's source. Whatever the shape, that must land within reach of the target."""
-        grid, (anchor, cell) = self.grid, np.divmod(cells, self.bound.shape[1])
-        anchor = self.anchors[anchor]
-        source, target = grid.space.source[anchor], grid.space.target[anchor]
-        centre = np.array([target.real, target.imag, *grid.centre.take(cell, axis=1)])
-        bound = np.minimum(self.bound.take(cells), grid.potential[anchor])
-        return Boxes(centre, grid.half, bound, length, pair, anchor=source)
+        """Centre each box on the translation that makes its anchor match exactly.
+
+        If the box turns about the anchor, that translation is the same for all its shapes. If it turns about the
+        centroid, it must be wider by the furthest that its shapes move a point.
+        """
+        grid, space, (anchor, cell) = self.grid, self.grid.space, np.divmod(cells, self.bound.shape[1])
+        anchor, shape = self.anchors[anchor], grid.centre.take(cell, axis=1)
+        source, shift, is_anchored = space.source[anchor], space.target[anchor], strategy.turns_about_anchors(space)
+        if not is_anchored:
+            shift -= space.family.enclose(shape, grid.half[2:], np.arange(len(cells)), source).position
+        centre, bound = (
+            np.array([shift.real, shift.imag, *shape]),
+            np.minimum(self.bound.take(cells), grid.potential[anchor]),
+        )
+        return Boxes(centre, grid.half, bound, length, pair, anchor=source if is_anchored else None)
 
     def _cover(self, anchor: Integers, anchors: int, some: Integers | slice, weights: Floats | None) -> NDArray[Any]:
         """Sum some rectangles over each cell. Each adds at two corners and takes away at two; running sums fill it."""

@@ -6,7 +6,7 @@ needed. For a linear warp, with every point measured from the family's pivot,
     warp(r) + t  =  warp(r - c) + t'    with    t' = t + warp(c).
 
 This only renames the transformations. Boxes range over t', which is where c lands, and the caller's limits on t become
-a test that boxes must pass. The same holds for any point c, so a box of anchor_pairs.py turns about its own *anchor*.
+a test that boxes must pass. The same holds for any point c, so a box of anchor_pairs.py may turn about its *anchor*.
 Scene points and t' are measured from `origin`, so that large coordinates cost no precision.
 """
 

@@ -154,13 +154,18 @@ def cuts(entries: int, is_narrow: bool, incumbent: Incumbent) -> int:
     """Give the number of halvings for a batch with so many entries."""
     if entries > (room := long_list(incumbent)):
         return 1
-    children = min(SMALL_STEP, 8 * room) // entries if is_narrow else 0
+    children = min(SMALL_STEP, 8 * room) // entries if is_narrow and incumbent.problem.is_flat else 0
     return min(max(CUTS, children.bit_length() - 1), MOST_CUTS)
 
 
 def beam(entries: int, incumbent: Incumbent) -> int:
     """Give the number of entries that the boxes of one step of a beam search may inherit, from that of its start."""
     return min(max(BEAM_GAIN * entries, NARROWEST), WIDEST, batch(incumbent))
+
+
+def turns_about_anchors(space: Space) -> bool:
+    """That spares the first steps. A smooth quality spends most in the last ones, where the centroid is better."""
+    return space.problem.is_flat
 
 
 def groups(space: Space, threshold: float) -> int:
