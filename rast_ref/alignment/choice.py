@@ -133,6 +133,6 @@ def _against_mirror_image(best: Estimate | None, make: Callable[[], Exploration]
         if found.is_supported() and not found.fits_badly and (best is None or found.stands_out_from(best)):
             return "mirrored"
     # The mirror image is data of the same kind, so it shows what chance can do where the model of chance is roughest.
-    if best and is_weak and mirror.has_curves and pose.evidence > best.pose.evidence - c.SURE / 2:
+    if best and is_weak and mirror.has_curves and best.pose.evidence - pose.evidence < max(c.SURE / 2, best.pose.luck):
         return "chance"
     return None

@@ -98,7 +98,7 @@ class Estimate:
 
     def is_supported(self, others: Iterable["Estimate"] = ()) -> bool:
         """Does enough of the overlap agree? Other motions may make up half of what is needed."""
-        if len(self.pose.pairs) < self.representation.least_share * len(self.pose.trials.source):
+        if self.pose.count < self.representation.least_share * self.representation.pairing.fewest_points:
             return False
         from_others = min(sum(other.agreement for other in others), self.least_agreement / 2)
         return self.agreement + from_others >= self.least_agreement

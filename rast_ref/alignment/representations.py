@@ -44,7 +44,7 @@ class Representation:
     is_whole_picture: bool = False  # the images show nothing but these points
     effort: float = 1.0  # a factor on the caller's
     least_agreement: float = c.LEAST_AGREEMENT  # the share of the overlap that must agree
-    least_share: float = 0.0  # the share of the trials that must match
+    least_share: float = 0.0  # the share of the smaller set that must match
 
     @property
     def has_symmetries(self) -> bool:

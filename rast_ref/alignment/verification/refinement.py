@@ -78,6 +78,12 @@ class Pose:
         gains: Floats = np.log1p(np.pad(self._odds, (0, missed))) + np.log(1 - self.share)
         return gains
 
+    @property
+    def luck(self) -> float:
+        """Roughly the standard deviation of the evidence that isolated points bring, as they may match by chance."""
+        isolated = self.gains[self.trials.independence == 1]
+        return float(np.linalg.norm(isolated - self.gains.mean()))
+
     @cached_property
     def radius(self) -> float:
         """The distance within which to pair points: the caller's tolerance, or else where likely partners thin out.

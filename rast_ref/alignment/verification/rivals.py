@@ -11,8 +11,8 @@ from rast_ref.alignment.verification.refinement import Pose
 
 def stands_out(pose: Pose, rival: Pose) -> bool:
     """Is a pose clearly better than a rival: by many more pairs, by closer ones, or by explaining both sets whole?"""
-    if pose.is_along_curves:  # curves have too few independent trials to estimate luck from
-        return pose.evidence - rival.evidence > c.CURVE_MARGIN
+    if pose.is_along_curves:  # their few independent trials would never pass Welch's test
+        return pose.evidence - rival.evidence > max(c.CURVE_MARGIN, pose.luck)
     if rival.count < c.AS_MANY * pose.count:
         return True
     sizes = len(pose.verifier.pairing.reference), len(pose.verifier.pairing.scene)
