@@ -80,9 +80,9 @@ class Pose:
 
     @property
     def luck(self) -> float:
-        """Roughly the standard deviation of the evidence that isolated points bring, as they may match by chance."""
+        """Roughly the standard deviation of the evidence, if most trials are isolated points. Otherwise 0."""
         isolated = self.gains[self.trials.independence == 1]
-        return float(np.linalg.norm(isolated - self.gains.mean()))
+        return float(np.linalg.norm(isolated - self.gains.mean())) if 2 * len(isolated) > len(self.gains) else 0.0
 
     @cached_property
     def radius(self) -> float:
