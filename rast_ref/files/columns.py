@@ -91,7 +91,7 @@ def choose(
         return (x, y), ""
     if len(pairs := named_pairs(names)) == 1:
         return pairs[0], ""
-    remedy = f"choose with --columns, as in --columns 2,3, from {_listing(names, example)}"
+    remedy = f"choose two with --columns 1,2 (in Python, columns= or scene_columns=) from {_listing(names, example)}"
     question = f"it is not clear which columns hold x and y: {remedy}"
     hidden = any(EMBEDDED.search(cell[:200]) for column, cell in enumerate(example) if column not in numeric[:2])
     misnamed = {"x", "y", "id", "index"} & {_bare(names[column]) for column in numeric if column < len(names)}

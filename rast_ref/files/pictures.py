@@ -41,6 +41,8 @@ def warp_raster(raster: Raster, matrix: Floats, shape: Sequence[int]) -> Raster:
     if not (is_matrix and 1 / LARGEST < abs(np.linalg.det(matrix)) < LARGEST):
         raise RastError("cannot warp the image: give a 3x3 matrix that is finite and has an inverse")
     pages, height, width, channels = raster.samples.shape
+    if raster.tiff:  # the pixels of another frame may have another size
+        raster = replace(raster, tiff=raster.tiff | {"units": {}, "resolution": {}})
     both = np.array([matrix, np.linalg.inv(matrix)])
     # Copy samples where pixel centres land on pixel centres, and where a mean of two values would mean nothing.
     if np.abs(both - both.round()).max() < 1e-9 or raster.model == "palette" or raster.samples.dtype == bool:

@@ -14,6 +14,7 @@ from rast_ref.errors import RastError
 from rast_ref.files.raster import Raster, require_size, upright
 
 LOST_PAGES = re.compile("page offset|corrupted|failed to (read|reshape)|missing \\d")
+UNITS = ("unit", "spacing", "finterval", "fps", "tunit")  # ImageJ's calibration
 MODELS = ("minisblack", "miniswhite", "rgb", "separated", "palette")
 
 
@@ -53,8 +54,9 @@ def write(rasters: Sequence[Raster], file: BinaryIO) -> None:
                 data.reshape([sizes[axis] for axis in axes]),
                 photometric=raster.model,
                 planarconfig=None if "S" not in axes else "contig" if axes[-1] == "S" else "separate",
-                metadata={"axes": axes} | kept.get("metadata", {}),
+                metadata={"axes": axes} | kept.get("metadata", {}) | kept.get("units", {}),
                 **kept["options"],
+                **kept.get("resolution", {}),
             )
 
 
@@ -90,6 +92,9 @@ def _raster(series: Any, tiff: Any) -> Raster:
     options = {"extrasamples": kinds or None, "colormap": page.colormap, "bitspersample": bits}
     display = {key: it for key, it in (tiff.imagej_metadata or {}).items() if key in ("mode", "LUTs", "Labels")}
     kept = {"axes": axes, "sizes": sizes, "options": options, "imagej": tiff.is_imagej, "metadata": display}
+    kept["units"] = {key: it for key, it in (tiff.imagej_metadata or {}).items() if key in UNITS}
+    if "XResolution" in page.tags and min(page.resolution) > 0:
+        kept["resolution"] = {"resolution": page.resolution, "resolutionunit": page.resolutionunit}
     turned = upright(samples, page.tags.valueof("Orientation"))
     return Raster(turned, model, alpha, EXTRASAMPLE.ASSOCALPHA in kinds, bits, palette, kept)  # type: ignore[arg-type]
 

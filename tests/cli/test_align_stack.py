@@ -21,12 +21,14 @@ def run(tmp_path, monkeypatch):
     for k in range(3):
         stack[k, 1] = pywt.data.aero()[100 + 4 * k :, 50 + 8 * k :][:160, :200]
     stack[:, 0, 80, 100] = 4000
-    tifffile.imwrite("a.tif", stack, imagej=True, metadata={"axes": "TCYX"})
+    tifffile.imwrite("a.tif", stack, imagej=True, resolution=(4, 4), metadata={"axes": "TCYX", "unit": "um"})
     return lambda line: CliRunner().invoke(application(), line.split(), catch_exceptions=False)
 
 
 def test_the_moved_stack_and_the_poses(run, tmp_path):
     assert run("align-stack a.tif --page 2 --channel 2 --effort 0.05 -o b.tif --poses b.csv").exit_code == 1
+    with tifffile.TiffFile("b.tif") as moved:
+        assert (moved.pages[0].resolution, moved.imagej_metadata["unit"]) == ((4, 4), "um")
     rows = list(csv.DictReader((tmp_path / "b.csv").read_text().splitlines()))
     assert [row["verdict"] for row in rows[:3]] == ["found", "reference", "found"] and not rows[3]["tx"]
     poses = [[float(row[name]) for name in ("tx", "ty", "angle_degrees", "scale")] for row in rows[:3]]
