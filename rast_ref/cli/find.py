@@ -26,6 +26,7 @@ def find(
     scale: Annotated[str, typer.Option(metavar="LOW,HIGH", help="The copies' size over the template's.")] = "1",
     angle: Annotated[str, typer.Option(metavar="LOW,HIGH", help="Degrees, from +x towards +y.")] = "-180,180",
     min_share: Annotated[float, typer.Option(help="The least share of the outline that must be seen.")] = 0.5,
+    false_alarms: Annotated[float, typer.Option(help="Chance finds to allow in a scene; inf for no test.")] = 0.01,
     tolerance: Annotated[
         float | None, typer.Option(help="How far from the outline an edge may lie, in pixels.")
     ] = None,
@@ -45,7 +46,7 @@ def find(
     from rast_ref.finding import Template
     from rast_ref.jobs import ProgressLine, Workers
 
-    options = {"min_share": min_share, "tolerance": tolerance, "time_limit": time_limit}
+    options = {"min_share": min_share, "false_alarms": false_alarms, "tolerance": tolerance, "time_limit": time_limit}
     ranges = {"scale": _range("--scale", scale), "angle": tuple(map(math.radians, _range("--angle", angle)))}
     pictures = [path for given in scenes for path in (list_images(given) if given.is_dir() else [given])]
     overlays = destinations(overlay, pictures, ".found.png") if overlay else [None] * len(pictures)

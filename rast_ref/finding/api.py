@@ -4,7 +4,8 @@
 2. Search for every pose at which enough of a few of the outline's points may lie on edges.
 3. Fit each such candidate to the edges, and measure the share of the whole outline that is seen.
 4. Going from the best, keep the candidates whose edges no better one has explained.
-5. If the pictures were shrunk, fit the copies again at a finer resolution.
+5. Drop those that chance explains.
+6. If the pictures were shrunk, fit the copies again at a finer resolution.
 """
 
 import math
@@ -12,6 +13,7 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 from rast_ref.errors import RastError
@@ -20,6 +22,7 @@ from rast_ref.families.ranges import FULL_CIRCLE
 from rast_ref.files.images import ImageSource, read_grey
 from rast_ref.finding import constants
 from rast_ref.finding.candidates import Candidate, distinct_copies, fitted, search, sharpened, without_look_alikes
+from rast_ref.finding.chance import beyond_chance
 from rast_ref.finding.result import Instances
 from rast_ref.finding.template import Template
 from rast_ref.finding.view import View
@@ -39,6 +42,7 @@ def find(
     scale: Range = 1.0,
     angle: Range = FULL_CIRCLE,
     min_share: float = 0.5,
+    false_alarms: float = 0.01,
     tolerance: float | None = None,
     mask: ImageSource | None = None,
     polarity: bool = True,
@@ -50,7 +54,8 @@ def find(
     template: a `Template`, or what one is made from: a picture, a line drawing, or a table of outline points.
     scene: a path, a Pillow image or an array.
     scale, angle (radians): a range, or one number.
-    min_share: the least share of the outline that must be seen. It is raised for a very short outline.
+    min_share: the least share of the outline that must be seen.
+    false_alarms: how many copies chance may give in a scene without the part. With infinity, `min_share` alone decides.
     tolerance: how far from the outline an edge may lie, in the scene's pixels, from 1. By default it follows the
         part's size and blur.
     mask, polarity: as for `Template`.
@@ -64,6 +69,7 @@ def find(
     """
     deadline = time.monotonic() + limit("time_limit", time_limit)
     require_share("min_share", min_share, zero=False)
+    false_alarms = limit("false_alarms", false_alarms, zero=False)
     if stop is not None and not callable(stop):
         raise RastError(f"stop is {stop!r}: give a function")
     angles, scales = RST(angle=angle, scale=scale).shape_ranges().values()
@@ -76,9 +82,7 @@ def find(
     view = View(_read_scene(scene, template, scales[0]), zoom, angles, scales, template.strength)
     sharp_zoom = max(view.zoom, _zoom(constants.WORKING_RADIUS / (template.radius * scales[0])))
     candidates, is_complete = list[Candidate](), True
-    outlines = template.outlines(view.zoom * view.typical_scale)
-    min_share = _beyond_chance(min_share, min(len(each.curve.z) for each in outlines))
-    for outline in outlines:
+    for outline in template.outlines(view.zoom * view.typical_scale):
         symmetry = outline.symmetry
         if symmetry > 1:  # unless detail that was shrunk away breaks it
             symmetry = min(symmetry, template.at_zoom(outline, sharp_zoom * view.typical_scale).symmetry)
@@ -87,12 +91,15 @@ def find(
         )
         candidates += fitted(outline, symmetry, view, poses, min_share)
         is_complete &= has_ended
-    copies = without_look_alikes(distinct_copies(candidates, len(view.edge_map.z), min_share), min_share)
+    distinct = distinct_copies(candidates, len(view.edge_map.z), min_share)
+    is_real = beyond_chance([rivals[0] for rivals in distinct], view, false_alarms)
+    copies = without_look_alikes(list(compress(distinct, is_real)), min_share)
 
     fine = replace(view, zoom=_zoom(constants.FINAL_RADIUS / (template.radius * scales[0])))
     instances = sharpened(copies, template, fine) if fine.zoom > view.zoom else [each[0].instance() for each in copies]
     instances.sort(key=lambda each: -each.share)
-    return Instances(tuple(instances), is_complete, float(min_share), constants.TOLERANCE / view.zoom)
+    tolerance, rejected = constants.TOLERANCE / view.zoom, len(distinct) - len(copies)
+    return Instances(tuple(instances), is_complete, float(min_share), tolerance, angles, scales, rejected)
 
 
 def _working_zoom(template: Template, scale: float, tolerance: float | None) -> float:
@@ -102,11 +109,6 @@ def _working_zoom(template: Template, scale: float, tolerance: float | None) -> 
     if not constants.TOLERANCE <= limit("tolerance", tolerance) < math.inf:
         raise RastError(f"tolerance is {tolerance!r}: give a finite number of pixels, 1 or more")
     return constants.TOLERANCE / tolerance
-
-
-def _beyond_chance(min_share: float, points: int) -> float:
-    """Half of a very short outline lies on the edges of any photograph, so more of it is asked for."""
-    return max(min_share, min(min_share * constants.SHORT_OUTLINE / points, constants.PLAINLY_WHOLE))
 
 
 def _zoom(wanted: float) -> float:

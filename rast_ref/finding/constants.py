@@ -22,7 +22,6 @@ BORDER = 2.0  # smoothing mixes in what lies this far away, which at a template'
 PLAIN_GROUND = 0.2  # a border that varies by less than this share of the template's contrast is not part of the part
 MASK_MARGIN = 2  # template pixels: an edge this near to a mask's boundary lies on it
 FEWEST_POINTS = 12  # a shorter outline fits anywhere
-SHORT_OUTLINE = 75  # points: a shorter one must show as many as this one would, since fewer occur by chance
 THIN_STROKE = 3.5  # the two edges of a line up to 3 pixels wide are at most this far apart
 DRAWING_SHARE = 0.8  # a template with this share of its edges on thin lines may be a drawing
 INNER_EDGES = 0.6  # a cut-out with fewer edges inside than this, for each on its silhouette, is known by its silhouette
@@ -47,6 +46,18 @@ BARELY = 0.1  # a copy with less than this share above min_share must also fit a
 LOOSER = 2.0  # its residual may be this many times theirs,
 LOOSE_FIT = 0.3  # or this, which noise alone can give. Edges that are near only by chance give 0.58
 PLAINLY_WHOLE = 0.9  # a copy with this share is real even if neighbours, as in a tiling, have the same edges
+
+# Better than chance. Significances are powers of ten
+WEIGHT = 0.22  # of a point, before sharing. Set so that the plainest parts meet their false alarms in photographs
+SHARING = 0.75  # each of n points on one line has n to minus this power of it: a long line tells a little more
+CORNER = 3  # smoothing spreads even a corner over this many points
+AS_STRONG = 0.7  # an edge with this share of another's strength could have been taken for it
+EXACT_DISTANCE = 0.1  # a point that is nearer to its edge than this,
+EXACT_ANGLE = math.radians(4)  # or more nearly parallel, is so by luck, even in a true copy
+EXACT_CORRELATION = 0.99  # and likewise for grey values
+BESIDE = 1.5  # grey values are compared this far to each side of the outline
+SPREAD = 6.0  # a copy may be this much less significant than the weakest of the certain ones,
+CONCESSION = 2.0  # but at most this much less than a copy on its own must be
 
 # Symmetry
 HIGHEST_ORDER = 100  # more teeth than this are under 4 pixels apart

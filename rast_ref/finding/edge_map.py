@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rast_ref.features.edges import edge_points
-from rast_ref.features.scale_space import resized
-from rast_ref.finding.constants import ANGLE_TOLERANCE
+from rast_ref.features.scale_space import interpolate, resized
+from rast_ref.finding.constants import ANGLE_TOLERANCE, BESIDE
 from rast_ref.points import Booleans, Complexes, Floats, Integers, as_complex
 
 HALF_PIXEL = 0.5 + 0.5j
@@ -24,10 +24,10 @@ class Curve(NamedTuple):
     def select(self, which: NDArray[np.integer] | Booleans | slice) -> "Curve":
         return Curve(self.z[which], self.tangent[which])
 
-    def denser(self) -> "Curve":
-        """Put three points for each, so that no row or column is missed on a grid other than the curve's own."""
-        along = np.array([[-1 / 3], [1 / 3], [0]]) * self.tangent
-        return Curve((self.z + along).ravel(), np.tile(self.tangent, 3))
+    def denser(self, steps: int = 1) -> "Curve":
+        """Add `steps` points each way, a third of a pixel apart, so that no row or column of another grid is missed."""
+        along = _furthest_first(steps)[:, None] / 3 * self.tangent
+        return Curve((self.z + along).ravel(), np.tile(self.tangent, len(along)))
 
 
 def edges_of(image: Floats, zoom: float, faint: float, mask: Booleans | None = None) -> tuple[Curve, Floats]:
@@ -38,6 +38,12 @@ def edges_of(image: Floats, zoom: float, faint: float, mask: Booleans | None = N
     single = edges.angle.astype(np.float32)  # ten times as fast, and far finer than an edge's direction
     tangent.real, tangent.imag = np.cos(single), np.sin(single)
     return Curve(as_complex(edges.xy), tangent), edges.strength
+
+
+def shades_beside(image: Floats, curve: Curve) -> Floats:
+    """(2, n) The grey values on each side of a curve."""
+    z = curve.z + np.array([[-1j], [1j]]) * BESIDE * curve.tangent
+    return interpolate(image[None], 0, z.real, z.imag)
 
 
 def rezoomed(z: Complexes, zoom: float) -> Complexes:
@@ -64,10 +70,7 @@ class EdgeMap:
 
         An edge has a point in each row or column that it crosses steeply, so it is enough to walk along that.
         """
-        furthest = math.ceil(reach * math.sqrt(2))
-        steps = np.array(
-            sorted(range(-furthest, furthest + 1), key=abs, reverse=True)
-        )  # the nearest overwrites the rest
+        steps = _furthest_first(math.ceil(reach * math.sqrt(2)))
         places, tangent = z.ravel(), tangent.ravel()
         stride = np.where(np.abs(tangent.imag) > np.abs(tangent.real), 1, self.width)
         numbers = self.numbers.take(self._pixels(places) + stride * steps[:, None]).ravel()
@@ -86,3 +89,8 @@ class EdgeMap:
         x = (z.real - (self.low.real - 0.5)).clip(MARGIN // 2, self.width - MARGIN // 2).astype(np.intp)
         y = (z.imag - (self.low.imag - 0.5)).clip(MARGIN // 2, self.height - 1 - MARGIN // 2).astype(np.intp)
         return y * self.width + x
+
+
+def _furthest_first(furthest: int) -> NDArray[np.intp]:
+    """Give the steps from -furthest to furthest, so that what is written for a nearer one overwrites the rest."""
+    return np.array(sorted(range(-furthest, furthest + 1), key=abs, reverse=True))

@@ -45,13 +45,17 @@ class Instances(Sequence[Instance]):
     """The copies in one scene, the best first.
 
     If `is_complete`, it is proved that every pose that reaches `min_share` on the searched points was examined.
-    Otherwise a limit ended the search, and there may be more copies.
+    What is listed of those is decided by fits and tests, not by proof. If it is not, a limit ended the
+    search, and there may be more copies.
     """
 
     instances: tuple[Instance, ...]
     is_complete: bool
     min_share: float
     tolerance: float  # a point of an outline was seen if an edge lay within this many of the scene's pixels
+    angles: tuple[float, float]  # the ranges that were searched
+    scales: tuple[float, float]
+    rejected: int  # poses that reached min_share, but fit no better than chance or far worse than the copies
 
     def __len__(self) -> int:
         return len(self.instances)
@@ -78,6 +82,14 @@ class Instances(Sequence[Instance]):
         if self and (symmetry := self[0].symmetry) > 1:
             turn = "is round" if math.isinf(symmetry) else f"looks the same every {360 / symmetry:.4g} degrees"
             words.append(f"The part {turn}.")
+        if self.rejected:
+            matches = "1 match was" if self.rejected == 1 else f"{self.rejected} matches were"
+            words.append(f"{matches} left out as chance or as another part.")
+        if not self:
+            is_any = self.angles[1] - self.angles[0] >= math.tau - 1e-9
+            angles = "any angle" if is_any else f"{_span(*map(math.degrees, self.angles))} degrees"
+            words.append(f"The part was sought at {angles} and a scale of {_span(*self.scales)}.")
+            words.append("For other sizes, give a range with --scale (scale= in Python).")
         words.append("The search was complete." if self.is_complete else "A limit ended the search: there may be more.")
         return " ".join(words)
 
@@ -88,6 +100,7 @@ class Instances(Sequence[Instance]):
             "complete": self.is_complete,
             "min_share": self.min_share,
             "tolerance": self.tolerance,
+            "rejected": self.rejected,
             "instances": instances,
         }
 
@@ -96,3 +109,7 @@ class Instances(Sequence[Instance]):
         from rast_ref.finding.overlay import draw_outlines
 
         return draw_outlines(scene, [(each.outline, each.is_seen) for each in self])
+
+
+def _span(low: float, high: float) -> str:
+    return f"{low:g}" if low == high else f"{low:g} to {high:g}"

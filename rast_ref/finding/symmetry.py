@@ -10,6 +10,7 @@ from rast_ref.finding.refinement import Refiner, Similarities
 from rast_ref.points import Floats
 
 SAMPLE = 48  # points that are enough to rule out most turns
+BRIDGE = 5  # thirds of a pixel each way, which close the gaps that a jagged line leaves in its outline
 IRREGULAR_TURNS = (0.37, 1.0, 2.4)  # radians; no order has multiples near all three, so only a round part passes
 
 
@@ -18,7 +19,7 @@ def symmetry_of(outline: Curve, polarity: bool) -> float:
 
     The outline is in working pixels, about its centroid, which every such turn leaves in place.
     """
-    edges, orders = EdgeMap(outline.denser()), np.arange(HIGHEST_ORDER, 1, -1)
+    edges, orders = EdgeMap(outline.denser(BRIDGE)), np.arange(HIGHEST_ORDER, 1, -1)
     whole = Refiner(outline, polarity, edges)
 
     def is_unchanged(angles: Floats) -> bool:

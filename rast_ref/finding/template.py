@@ -12,21 +12,25 @@ from rast_ref.errors import RastError, naming
 from rast_ref.features.scale_space import blur, resized
 from rast_ref.files.images import ImageSource, is_image, opacity, read_grey, read_pixels
 from rast_ref.finding import constants
-from rast_ref.finding.edge_map import Curve, edges_of, rezoomed
+from rast_ref.finding.edge_map import Curve, edges_of, rezoomed, shades_beside
 from rast_ref.finding.outlines import centre_lines, traced
 from rast_ref.finding.symmetry import symmetry_of
 from rast_ref.options import require_choice
 from rast_ref.points import Booleans, Complexes, Floats, Points, as_complex
 
 PIXELS_TO_MEASURE = 250_000  # a larger template is shrunk to this to measure the size of its part
+POINTS_TO_COMPARE = 600  # of a longer outline, a sample tells how many points lie in line
 
 
 class Outline:
     """A template's points at one resolution. They are in the template's own pixels, measured from `centre`."""
 
-    def __init__(self, curve: Curve, zoom: float, polarity: bool, is_line: bool) -> None:
-        self.zoom, self.polarity = zoom, polarity
-        self.is_line = is_line  # the middles of lines, rather than edges
+    def __init__(self, curve: Curve, zoom: float, polarity: bool, picture: Floats | None) -> None:
+        """picture: the template, if the curve is its edges rather than the middles of lines."""
+        self.zoom, self.is_line = zoom, picture is None
+        self.polarity = polarity and not self.is_line
+        zoomed = Curve(rezoomed(curve.z, zoom), curve.tangent)
+        self.shades = None if picture is None else shades_beside(resized(picture, zoom), zoomed)
         # An edge has one point in each row or column, so a diagonal one has fewer for its length.
         self.centre = complex(
             np.average(curve.z, weights=1 / np.maximum(*np.abs([curve.tangent.real, curve.tangent.imag])))
@@ -36,6 +40,20 @@ class Outline:
     @cached_property
     def symmetry(self) -> float:
         return symmetry_of(Curve(self.curve.z * self.zoom, self.curve.tangent), self.polarity)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """How much each point counts as an independent sample: less, the more points lie along its tangent."""
+        z, tangent = self.curve.z * self.zoom, self.curve.tangent
+        sample = np.random.default_rng(0).permutation(len(z))[:POINTS_TO_COMPARE]
+        normals = np.array([-tangent.imag, tangent.real], np.float32).T
+        across, sines = (
+            normals @ np.array([each.real, each.imag], np.float32) for each in (z[sample], tangent[sample])
+        )
+        is_near = np.abs(across - (z * tangent.conj()).imag.astype(np.float32)[:, None]) < constants.TOLERANCE
+        in_line = len(z) * (is_near & (np.abs(sines) < math.sin(constants.ANGLE_TOLERANCE))).mean(axis=1)
+        weights: Floats = constants.WEIGHT / in_line.clip(constants.CORNER) ** constants.SHARING
+        return weights
 
     @cached_property
     def search_points(self) -> Curve:
@@ -102,7 +120,7 @@ class Template:
         if zoom not in self._outlines:
             with naming(self.name):
                 self._outlines[zoom] = [
-                    Outline(curve, zoom, self.polarity and not is_line, is_line)
+                    Outline(curve, zoom, self.polarity, None if is_line else self._grey)
                     for curve, is_line in self._curves(zoom)
                     if len(curve.z) >= constants.FEWEST_POINTS
                 ]

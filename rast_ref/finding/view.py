@@ -9,10 +9,11 @@ from itertools import pairwise
 import numpy as np
 
 from rast_ref.families.ranges import Ends
-from rast_ref.finding.constants import CROWDED, DISTRICT, LEAST_CONTRAST, SCENE_FAINT, TILE
+from rast_ref.features.scale_space import resized
+from rast_ref.finding.constants import CROWDED, DISTRICT, LEAST_CONTRAST, SCENE_FAINT, TILE, TOLERANCE
 from rast_ref.finding.edge_map import Curve, EdgeMap, edges_of
 from rast_ref.finding.refinement import Refiner
-from rast_ref.points import Booleans, Floats
+from rast_ref.points import Booleans, Complexes, Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,15 +27,27 @@ class View:
     strength: float  # of the part's edges
 
     @cached_property
-    def edges(self) -> Curve:
+    def image(self) -> Floats:
+        return resized(self.grey, self.zoom)
+
+    @cached_property
+    def _edges_and_strengths(self) -> tuple[Curve, Floats]:
         """A crowded district loses its faintest edges, as far as they are much fainter than the part's."""
-        edges, strength = edges_of(self.grey, self.zoom, SCENE_FAINT)
-        column, row = ((part * (1 / DISTRICT)).astype(np.intp) for part in (edges.z.real, edges.z.imag))
-        district = row * (column.max(initial=0) + 1) + column
+        edges, strength = edges_of(self.image, 1, SCENE_FAINT)
+        district = self.district(edges.z)
         order = np.argsort(district - strength / (2 * strength.max(initial=1)))  # in each district, the strongest first
         counts, rank = np.bincount(district), np.empty(len(order), np.intp)
         rank[order] = np.arange(len(order)) - (counts.cumsum() - counts).repeat(counts)
-        return edges.select((rank < CROWDED * DISTRICT**2) | (strength >= LEAST_CONTRAST * self.strength))
+        is_kept = (rank < CROWDED * DISTRICT**2) | (strength >= LEAST_CONTRAST * self.strength)
+        return edges.select(is_kept), strength[is_kept]
+
+    @property
+    def edges(self) -> Curve:
+        return self._edges_and_strengths[0]
+
+    @property
+    def strengths(self) -> Floats:
+        return self._edges_and_strengths[1]
 
     @cached_property
     def edge_map(self) -> EdgeMap:
@@ -51,6 +64,23 @@ class View:
     @property
     def is_any_angle(self) -> bool:
         return self.angles[1] - self.angles[0] >= math.tau - 1e-9
+
+    @property
+    def districts(self) -> int:
+        return math.prod(math.ceil(size / DISTRICT) for size in self.image.shape)
+
+    def district(self, z: Complexes) -> Integers:
+        """Give the number of the square that holds each point, or is nearest to it."""
+        rows, columns = (math.ceil(size / DISTRICT) for size in self.image.shape)
+        row, column = ((part * (1 / DISTRICT)).astype(np.intp) for part in (z.imag, z.real))
+        numbers: Integers = row.clip(0, rows - 1) * columns + column.clip(0, columns - 1)
+        return numbers
+
+    def poses(self, radius: float) -> float:
+        """Count the poses that differ for a part of this radius: those that move its rim by twice the tolerance."""
+        spans = (min(self.angles[1] - self.angles[0], math.tau), math.log(self.scales[1] / self.scales[0]))
+        step = 2 * TOLERANCE
+        return self.image.size / step**2 * math.prod(max(1, radius * span / step) for span in spans)
 
     def distinct_angles(self, symmetry: float) -> Ends:
         """Give a range that holds one of each set of angles that look the same, as near to 0 as it can be."""

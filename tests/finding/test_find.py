@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 
 from rast_ref import RastError
 from rast_ref.finding import Template, find
@@ -91,6 +92,50 @@ def test_a_look_alike_that_barely_reaches_the_share_is_not_listed_beside_a_true_
     share = find(template, larger, min_share=0.3)[0].share
     scene = np.minimum(larger, picture("bracket", POSES[:1], SIZE))
     assert [len(find(template, scene, min_share=share - margin)) for margin in (0.05, 0.15)] == [1, 2]
+
+
+def blocks(seed):
+    """Overlapping upright rectangles of any grey: the long lines and right angles of a room or a street."""
+    rng, scene = np.random.default_rng(seed), np.full(SIZE, 0.5)
+    for top, left, height, width in rng.integers((0, 0, 6, 6), (*SIZE, 70, 70), (150, 4)):
+        scene[top : top + height, left : left + width] = rng.uniform(0.3, 0.9)
+    return gaussian_filter(scene, 0.8) + rng.normal(0, 0.01, SIZE)
+
+
+@pytest.mark.parametrize(("shape", "polarity"), [("small bar", True), ("small bar", False), ("bar", False)])
+def test_a_plain_part_is_not_found_by_chance_in_clutter_but_a_true_copy_is(picture, shape, polarity):
+    template = Template(picture(shape), polarity=polarity)
+    for scene in map(blocks, range(2)):
+        found = find(template, scene)
+        assert (len(found), found.is_complete) == (0, True)
+        assert found.rejected >= len(find(template, scene, false_alarms=np.inf)) > 0
+        assert "left out as chance" in str(found)
+        cover = picture(shape, POSES[:1], SIZE, noise=0, ground=0, ink=1)
+        [copy] = find(template, scene + cover * (0.1 - scene))
+        assert abs(complex(copy.x, copy.y) - POSES[0][0]) < 0.3
+
+
+@pytest.mark.parametrize("shape", ["small bar", "bar", "washer", "bracket"])
+def test_a_half_hidden_copy_on_a_plain_ground_is_beyond_chance(picture, shape):
+    scene = picture(shape, POSES[:1], SIZE)
+    scene[:, 83:150] = 0.5
+    [copy] = find(picture(shape), scene)
+    assert 0.5 <= copy.share < 0.7
+
+
+@pytest.mark.parametrize("radius", [20, 30, 45])
+def test_a_jagged_drawing_of_a_circle_is_round(radius):
+    distance = np.hypot(*(np.indices((110, 110)) - 54.2)) - radius
+    [copy] = find(1.0 - (np.abs(distance) < 0.5), (distance + 0.5).clip(0, 1))
+    assert (copy.symmetry, copy.angle) == (np.inf, None)
+
+
+def test_finding_nothing_says_what_was_tried(picture):
+    scene = picture("bracket", [(160 + 120j, 1.5)], SIZE)
+    assert "any angle and a scale of 1. For other sizes" in str(find(picture("bracket"), scene))
+    assert "0 to 90 degrees and a scale of 0.9 to 1.1" in str(
+        find(picture("bracket"), scene, angle=(0, np.pi / 2), scale=(0.9, 1.1))
+    )
 
 
 def test_polarity_is_kept_unless_it_is_ignored(picture):
@@ -192,6 +237,7 @@ def test_results_as_text_json_and_overlay(picture):
         (None, {"scale": 0.01}, "larger scale"),
         (None, {"scale": (2, 1)}, "reversed"),
         (None, {"min_share": 50}, "min_share"),
+        (None, {"false_alarms": 0}, "false_alarms"),
         (None, {"tolerance": 0.1}, "tolerance"),
         ([(0, 0), (9, 9)], {}, "fewer than 3"),
         ([(0, 0), (50, 50), (50, 0), (0, 50)], {}, "crosses itself"),
