@@ -1,4 +1,4 @@
-"""Tell a copy from a chance alignment of edges, a contrario (Desolneux, Moisan and Morel 2000).
+"""Tell a copy from a chance alignment of edges, by an a-contrario test.
 
 A copy's number of false alarms estimates how many poses would fit as well in a scene like this one without the part:
 

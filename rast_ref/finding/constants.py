@@ -32,7 +32,7 @@ ANGLE_TOLERANCE = math.radians(20)  # about 3 standard deviations of the directi
 
 # The search
 SEARCH_POINTS = 64  # spread along the outline; their share is within a few percent of the whole outline's
-TILE = 1000  # the side of the pieces in which a large scene is searched
+TILE = 640  # the side of the pieces in which a large scene is searched; larger ones fall out of the cache
 RESOLUTION = 1.5  # the side of the smallest boxes
 FIRST_REACHES = (2.8, 1.4)  # within which points are paired, in the steps of the fit on the search points
 LATER_REACHES = (1.4, 1.0)  # and in those of the fit on the whole outline

@@ -72,7 +72,7 @@ class EdgeMap:
         """
         steps = _furthest_first(math.ceil(reach * math.sqrt(2)))
         places, tangent = z.ravel(), tangent.ravel()
-        stride = np.where(np.abs(tangent.imag) > np.abs(tangent.real), 1, self.width)
+        stride: Integers = np.where(np.abs(tangent.imag) > np.abs(tangent.real), 1, self.width)
         numbers = self.numbers.take(self._pixels(places) + stride * steps[:, None]).ravel()
         met = np.flatnonzero(numbers != 0)
         point, number = met % len(places), numbers.take(met)
@@ -91,6 +91,6 @@ class EdgeMap:
         return y * self.width + x
 
 
-def _furthest_first(furthest: int) -> NDArray[np.intp]:
+def _furthest_first(furthest: int) -> Integers:
     """Give the steps from -furthest to furthest, so that what is written for a nearer one overwrites the rest."""
     return np.array(sorted(range(-furthest, furthest + 1), key=abs, reverse=True))
