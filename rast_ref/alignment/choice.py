@@ -55,35 +55,36 @@ def choose(hands: Sequence[Exploration], mirror_image: Callable[[], Exploration]
     if any(hand.pairing.fewest_points < 2 for hand in hands):
         return Choice("empty", hands)
     motions = find_motions(hands)
-    leader, best = max(motions, key=lambda motion: _standing(motion, motions), default=(hands[0], None))
+    leader, best = max(motions, key=_standing, default=(hands[0], None))
     hands = [leader, *(hand for hand in hands if hand.representation.mirrored != leader.representation.mirrored)]
     others = [motion.estimate for motion in motions if motion.estimate is not best]
-    is_supported = best is not None and best.is_supported(others)
 
     if mirror_image and not leader.clock():
-        contender = best if best and is_supported and not best.fits_badly else None
+        contender = best if best and best.is_supported and not best.fits_badly else None
         if outcome := _against_mirror_image(contender, mirror_image):
             return Choice(outcome, hands)
     if best is None:
         return Choice("chance", hands)
     certificate = leader.certificate(best)
-    if not is_supported:
+    if not best.is_supported:
         return Choice("unsupported", hands, best, certificate)
     if best.fits_badly:
         return Choice("misfit", hands, best, certificate)
     if best.is_undetermined:
         return Choice("undetermined", hands, best, certificate)
-    close = _rivals(best, hands, several)
+    # Features are many, so a repeating picture can match again without those of the best pose.
+    again = [each for each in others if each.moves and rivals.share_points(best.pose, each.pose, scene_only=several)]
+    close = _rivals(best, hands, several) + again
     if equal := [rival for rival in close if not best.stands_out_from(rival)]:
         return Choice("ambiguous", hands, best, certificate, equal[0])
     significant = (rival for rival in close if rival.pose.is_significant)
     return Choice("found", hands, best, certificate, next(significant, None), others)
 
 
-def _standing(motion: Motion, motions: Sequence[Motion]) -> tuple[bool, bool, float]:
-    """Rank motions by their support. One that has enough by itself beats whatever is fixed to the sensor."""
-    own, others = motion.estimate, [other.estimate for other in motions if other is not motion]
-    return own.is_supported(others), own.moves and own.is_supported(), own.agreement
+def _standing(motion: Motion) -> tuple[bool, bool, float]:
+    """Rank motions by their support. One that has enough beats whatever is fixed to the sensor."""
+    found = motion.estimate
+    return found.is_supported, found.is_supported and found.moves, found.agreement
 
 
 def _rivals(best: Estimate, hands: Sequence[Exploration], several: bool) -> list[Estimate]:
@@ -130,7 +131,7 @@ def _against_mirror_image(best: Estimate | None, make: Callable[[], Exploration]
 
     if pose.evidence >= c.SURE and (best is None or pose.strength > best.pose.strength):
         found = mirror.estimate(pose)
-        if found.is_supported() and not found.fits_badly and (best is None or found.stands_out_from(best)):
+        if found.is_supported and not found.fits_badly and (best is None or found.stands_out_from(best)):
             return "mirrored"
     # The mirror image is data of the same kind, so it shows what chance can do where the model of chance is roughest.
     if best and is_weak and mirror.has_curves and best.pose.evidence - pose.evidence < max(c.SURE / 2, best.pose.luck):

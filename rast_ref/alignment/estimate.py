@@ -1,6 +1,5 @@
 """Turn a verified pose into an answer: choose its family, fit it to all its pairs, and measure its support."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -96,12 +95,11 @@ class Estimate:
         """A pose from a few features, which the pixels could not refine, may be bettered by edges or spots."""
         return self.is_fitted_to_pixels or self.pose.evidence >= c.CLEAR
 
-    def is_supported(self, others: Iterable["Estimate"] = ()) -> bool:
-        """Does enough of the overlap agree? Other motions may make up half of what is needed."""
-        if self.pose.count < self.representation.least_share * self.representation.pairing.fewest_points:
-            return False
-        from_others = min(sum(other.agreement for other in others), self.least_agreement / 2)
-        return self.agreement + from_others >= self.least_agreement
+    @property
+    def is_supported(self) -> bool:
+        """Does enough of the overlap agree, and enough of the smaller set?"""
+        least_count = self.representation.least_share * self.representation.pairing.fewest_points
+        return self.agreement >= self.least_agreement and self.pose.count >= least_count
 
     def stands_out_from(self, rival: "Estimate") -> bool:
         if self.pixels and rival.pixels:

@@ -19,7 +19,7 @@ def find_motions(hands: Sequence[Exploration]) -> list[Motion]:
     motions: list[Motion] = []
     for attempt in range(c.MOST_MOTIONS):
         # Until there is a possible answer, it may lie among the remaining points, so they get the full effort.
-        has_answer = any(motion.estimate.is_supported() and motion.estimate.moves for motion in motions)
+        has_answer = any(motion.estimate.is_supported and motion.estimate.moves for motion in motions)
         leader = explore(hands, c.QUICK_ROUNDS if has_answer else None, exhaustive=attempt == 0)
         if leader is None:
             break

@@ -1,5 +1,6 @@
 """The tests that `found` must pass, each on inputs that a looser `align` would get confidently wrong."""
 
+import itertools
 import pickle
 
 import numpy as np
@@ -227,3 +228,15 @@ def test_sky_coordinates_get_a_pointer(tmp_path, stars):
         np.savetxt(tmp_path / f"{name}.csv", stars / 1000, delimiter=",", header=header, comments="")
     assert "Sky coordinates" in report(align(tmp_path / "sky.csv", tmp_path / "plate.csv"))
     assert "Sky" not in report(align(tmp_path / "plate.csv", tmp_path / "plate.csv"))
+
+
+def test_the_repeats_of_a_ruling_do_not_add_up_to_a_match(rng):
+    forms = []
+    for _ in range(2):
+        sheet = Image.new("L", (400, 500), 245)
+        pen = ImageDraw.Draw(sheet)
+        for top, left in itertools.product(range(20, 460, 26), (20, 200)):
+            pen.text((left + 4, top + 6), "".join(rng.choice(list("etaoinshrdlu  "), 34)), 25)
+            pen.rectangle((left, top, left + 180, top + 26), outline=25)
+        forms.append(sheet.rotate(rng.uniform(-2, 2), Image.Resampling.BICUBIC, fillcolor=245))
+    assert not align(*forms, **QUICK).found
