@@ -81,10 +81,10 @@ def choose(hands: Sequence[Exploration], mirror_image: Callable[[], Exploration]
     return Choice("found", hands, best, certificate, next(significant, None), others)
 
 
-def _standing(motion: Motion) -> tuple[bool, bool, float]:
+def _standing(motion: Motion) -> tuple[bool, bool, bool, float]:
     """Rank motions by their support. One that has enough beats whatever is fixed to the sensor."""
     found = motion.estimate
-    return found.is_supported, found.is_supported and found.moves, found.agreement
+    return found.is_supported, found.is_supported and found.moves, found.is_fitted_to_pixels, found.agreement
 
 
 def _rivals(best: Estimate, hands: Sequence[Exploration], several: bool) -> list[Estimate]:

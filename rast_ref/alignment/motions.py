@@ -4,9 +4,12 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from rast_ref.alignment import constants as c
 from rast_ref.alignment.estimate import Estimate
 from rast_ref.alignment.exploration import Exploration
+from rast_ref.alignment.verification.refinement import Pose
 
 
 class Motion(NamedTuple):
@@ -26,7 +29,7 @@ def find_motions(hands: Sequence[Exploration]) -> list[Motion]:
         found = leader.best_estimate()
         if attempt and not _is_clear(found):
             break
-        is_new = not any(motion.estimate.pose.is_like(found.pose) for motion in motions)
+        is_new = not motions or not _is_remnant(found.pose, [motion.estimate.pose for motion in motions])
         if is_new:
             motions.append(Motion(leader, found))
         if (has_answer and not is_new) or (remainder := leader.remainder(found)) is None:
@@ -47,6 +50,14 @@ def explore(hands: Sequence[Exploration], rounds: int | None, exhaustive: bool) 
     for hand in successful:
         hand.challenge()
     return max(successful, key=lambda hand: hand.best.strength if hand.best else 0, default=None)
+
+
+def _is_remnant(pose: Pose, earlier: Sequence[Pose]) -> bool:
+    """Is a pose a loose fit to the points that earlier motions, between them, only just failed to pair?"""
+    apart = [
+        np.abs(each.warp(pose.source) - pose.warp(pose.source)) / max(each.radius, pose.radius) for each in earlier
+    ]
+    return bool(np.median(np.min(apart, axis=0)) <= 1)
 
 
 def _is_clear(found: Estimate) -> bool:
