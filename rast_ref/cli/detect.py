@@ -10,7 +10,7 @@ import typer
 from rast_ref.cli import _detection as shared
 from rast_ref.cli._outputs import make_room
 from rast_ref.cli._shared import AsJson, load_registry
-from rast_ref.errors import printable
+from rast_ref.errors import RastError, printable
 
 if TYPE_CHECKING:
     from rast_ref.detection import Detection
@@ -37,8 +37,11 @@ def detect(
     Exits with 0 if any image shows it, 1 if none does, and 2 if an image could not be read.
     """
     from rast_ref import detection
+    from rast_ref.files.images import is_image
     from rast_ref.files.pictures import save
 
+    if model_path.is_dir() or (model_path.is_file() and is_image(model_path)):
+        raise RastError(f"{model_path} is not a model: give the model first, and then the images")
     model = detection.load_model(model_path, load_registry()).with_references(references)
     figure_of = _figure_paths(images, figures) if figures else {}
     make_room(figure_of.values(), [model_path, *images])

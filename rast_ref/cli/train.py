@@ -85,7 +85,6 @@ def train(
     print(f"images      {trained.objects} objects, {trained.background} background, {len(trained.unreadable)} left out")
     print(f"references  {len(model.references)}")
     print(f"threshold   {model.threshold:.4g} (equal error rate on training images: {rate:.1%})")
-    tried = int(trained.roc.objects.sum())
-    missed = f"{trained.misses:.1%} of objects missed ({round(trained.misses * tried)} of {tried} held out)"
+    missed = f"about {trained.misses:.1%} of similar objects missed (judged from {trained.roc.objects.sum()})"
     print(f"expect      {missed}, and up to {100 * wanted:g}% of backgrounds accepted")
     print(f"model       {printable(str(output))}")

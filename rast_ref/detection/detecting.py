@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from rast_ref.detection.interface import Location, Outcome
 from rast_ref.detection.model import Model
@@ -83,7 +83,10 @@ def figure(detection: Detection) -> Image.Image:
     # Crosses on every point of a dense grid would hide the object.
     points = detection.location.points
     spaced = np.unique(points // max(10, max(image.shape) / 70), axis=0, return_index=True)[1]
-    return triple(picture, image, matrix, points[spaced], boxes)
+    drawn = triple(picture, image, matrix, points[spaced], boxes)
+    verdict = f"{'object' if detection.found else 'background'}: {detection.score:.3g}"
+    ImageDraw.Draw(drawn).text((4, 2), verdict, "white", font_size=16, stroke_width=2, stroke_fill="black")
+    return drawn
 
 
 def _detection(model: Model, source: Source, outcome: Outcome, threshold: float, top: int) -> Detection:

@@ -61,8 +61,9 @@ class Training:
 
     @property
     def misses(self) -> float:
-        """The share of new object images to expect at or below the threshold, by cross-validation."""
-        return self.roc.errors(self.model.threshold)[0]
+        """The share of similar new objects to expect missed: (k + 1) / (n + 2), if cross-validation missed k of n."""
+        tried = int(self.roc.objects.sum())
+        return (self.roc.errors(self.model.threshold)[0] * tried + 1) / (tried + 2)
 
 
 def train(

@@ -36,7 +36,8 @@ def test_a_finer_level_must_score_more():
 
 
 def test_the_default_threshold_rises_only_where_the_classes_lie_apart():
-    assert choose_threshold(Roc.of([8, 7, 3], [1, 2, 3]), None) == 5
+    thresholds = [choose_threshold(Roc.of([20] * count, [0] * 30), None) for count in (3, 8, 300)]
+    assert thresholds == pytest.approx([1.301, 1.601, 10], abs=1e-3)
     assert choose_threshold(Roc.of([0.9, 1], [0.1, 0.2]), None) == pytest.approx(-math.log10(0.05))
     assert choose_threshold(Roc.of([8, 7, 3], [1, 2, 3]), 0.1) == 1
 
@@ -45,7 +46,7 @@ def test_the_wanted_rate_holds_on_new_backgrounds_of_any_size(small_pooled, pict
     trained = train(
         crops[0], [picture(seed)[:56, :56] for seed in range(300, 320)], preset=small_pooled, false_alarms=0.2
     )
-    assert trained.misses == 0
+    assert trained.misses == 1 / 8
     for side, low, high in [(56, 0.05, 0.35), (96, 0, 0.4)]:
         new = [picture(seed)[:side, :side] for seed in range(400, 440)]
         assert low <= evaluate(trained.model, crops[0][0], new).roc.errors(trained.model.threshold)[1] <= high
@@ -53,7 +54,7 @@ def test_the_wanted_rate_holds_on_new_backgrounds_of_any_size(small_pooled, pict
 
 def test_the_papers_detector_takes_a_rate_too(small, train_folders):
     strict, lax = (train(*train_folders, preset=small, false_alarms=rate) for rate in (1e-9, 0.99))
-    assert strict.misses == 1 and lax.roc.errors(lax.model.threshold) == (0, 1)
+    assert strict.misses == 6 / 7 and lax.roc.errors(lax.model.threshold) == (0, 1)
 
 
 @pytest.mark.parametrize("rate", [0, 1, 5, math.nan, "5%"])

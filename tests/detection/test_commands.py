@@ -36,7 +36,7 @@ def test_train_takes_plugin_options_over_the_preset(cli, train_folders, tmp_path
     assert done.returncode == 0, done.stderr
     model = load_model(tmp_path / "m")
     printed = json.loads(done.stdout)
-    assert (printed["threshold"], printed["false_alarms"], printed["expected_misses"]) == (model.threshold, 0.01, 0)
+    assert (printed["threshold"], printed["false_alarms"], printed["expected_misses"]) == (model.threshold, 0.01, 1 / 7)
     assert (model.preset.feature.sizes, model.preset.quality, model.preset.family.tx) == ((9,), Bounded(2), (-200, 200))
     assert model.preset.family.angle == pytest.approx((-math.radians(3), math.radians(3)))
     assert not list(cache.iterdir())
@@ -48,6 +48,10 @@ def test_detect_prints_a_table_and_exits_by_what_it_found(cli, model_path, test_
     assert found.returncode == 0
     assert "café [b]\\x1b.PNG" in found.stdout and "Found in 1 of 2" in found.stdout
     assert cli("detect", model_path, test_folders[1] / "0.png").returncode == 1
+
+
+def test_swapped_arguments_are_named(cli, model_path, test_folders):
+    assert "give the model first" in cli("detect", test_folders[0] / "0.png", model_path).stderr
 
 
 def test_detect_gives_json_and_figures_despite_a_bad_image(cli, model_path, test_folders, tmp_path):

@@ -34,6 +34,7 @@ OBJECT_LEVELS = (0, 1, -1)  # an object fills about as much of its image as the 
 BETWEEN = (0.5, -0.25, 0.375, 0.125, -0.375)  # parts of a level
 RANDOM_WINDOWS = 2400  # of all background images together
 MOST_PER_IMAGE = 24
+FEW, RISE = 5, 0.1  # each object image beyond the first FEW lets the default threshold rise by this much
 FITS = 10  # of the chance distribution, whose scale also sets the penalty for a level's poses
 
 Fold = dict[Source, tuple[float, ...] | None]
@@ -90,13 +91,14 @@ def choose_threshold(roc: Roc, false_alarms: float | None) -> float:
     """Give the calibrated score for this rate of false alarms, or else for the default rate or a lower one.
 
     Where the classes lie apart, the default threshold rises into the gap, which guards against backgrounds of other
-    kinds. It rises further for few images, since those hold no hard background.
+    kinds. Few object images say little about how low a new one may score, so they allow little rise.
     """
     if false_alarms:
         return -math.log10(false_alarms)
     objects, background = (np.average(roc.scores, weights=counts) for counts in (roc.objects, roc.background))
     share = min(0.25 + 1.5 / min(roc.objects.sum(), roc.background.sum()), 0.75)
-    return max(-math.log10(FALSE_ALARMS), roc.balanced_threshold, float(background + share * (objects - background)))
+    least, in_gap = -math.log10(FALSE_ALARMS), max(roc.balanced_threshold, background + share * (objects - background))
+    return float(np.clip(in_gap, least, least + RISE * max(roc.objects.sum() - FEW, 0)))
 
 
 def _folds(objects: list[Source], background: list[Source]) -> Iterator[tuple[str, bool, Fold]]:
