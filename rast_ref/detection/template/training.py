@@ -98,7 +98,7 @@ def choose_threshold(roc: Roc, false_alarms: float | None) -> float:
     objects, background = (np.average(roc.scores, weights=counts) for counts in (roc.objects, roc.background))
     share = min(0.25 + 1.5 / min(roc.objects.sum(), roc.background.sum()), 0.75)
     least, in_gap = -math.log10(FALSE_ALARMS), max(roc.balanced_threshold, background + share * (objects - background))
-    return float(np.clip(in_gap, least, least + RISE * max(roc.objects.sum() - FEW, 0)))
+    return max(least, min(float(in_gap), least + RISE * (int(roc.objects.sum()) - FEW)))
 
 
 def _folds(objects: list[Source], background: list[Source]) -> Iterator[tuple[str, bool, Fold]]:
