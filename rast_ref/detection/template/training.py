@@ -97,8 +97,9 @@ def choose_threshold(roc: Roc, false_alarms: float | None) -> float:
         return -math.log10(false_alarms)
     objects, background = (np.average(roc.scores, weights=counts) for counts in (roc.objects, roc.background))
     share = min(0.25 + 1.5 / min(roc.objects.sum(), roc.background.sum()), 0.75)
-    least, in_gap = -math.log10(FALSE_ALARMS), max(roc.balanced_threshold, background + share * (objects - background))
-    return max(least, min(float(in_gap), least + RISE * (int(roc.objects.sum()) - FEW)))
+    in_gap = max(roc.balanced_threshold, float(background + share * (objects - background)))
+    least = -math.log10(FALSE_ALARMS)
+    return max(least, min(in_gap, least + RISE * (int(roc.objects.sum()) - FEW)))
 
 
 def _folds(objects: list[Source], background: list[Source]) -> Iterator[tuple[str, bool, Fold]]:
