@@ -17,7 +17,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import lru_cache, partial
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -174,12 +174,14 @@ def _cluster(address: str, function: object) -> Iterator[_Pool]:
             return client.submit(task, *arguments, pure=False)
 
     def result(future: Any) -> Any:
-        while not future.done():
+        """Even a finished result can be lost with its worker. Each wait is longer, so that a slow transfer can end."""
+        for attempt in count(1):
             try:
-                future.exception(POLL_SECONDS)  # waits, whatever the outcome
+                return future.result(attempt * POLL_SECONDS)
             except TimeoutError:
+                if future.status == "error":
+                    raise
                 _check_cluster(client, address)
-        return future.result()
 
     with client:
         try:
@@ -214,18 +216,18 @@ def _check_cluster(client: Any, address: str) -> int:
         if has != installed():
             raise RastError(f"{member} has {has}: install {installed()} there")
 
-    deadline, count = time.monotonic() + WAIT_SECONDS, threads()
+    deadline, size = time.monotonic() + WAIT_SECONDS, threads()
     require(f"the scheduler at {address}", client.run_on_scheduler(installed))
-    if not count:
+    if not size:
         log.warning("the cluster at %s has no worker: waiting for one, for up to %d s", address, WAIT_SECONDS)
-    while not count:
+    while not size:
         if time.monotonic() > deadline:
             raise RastError(f"the cluster at {address} had no worker for {WAIT_SECONDS} s: start one, and run again")
         time.sleep(POLL_SECONDS / 10)
-        count = threads()
+        size = threads()
     for name, has in client.run(installed, on_error="ignore").items():
         require(f"the worker at {name}", has)
-    return count
+    return size
 
 
 class ProgressLine(AbstractContextManager["ProgressLine"]):

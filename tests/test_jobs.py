@@ -15,9 +15,7 @@ from rast_ref.jobs import ProgressLine, Workers
 @pytest.mark.parametrize("count", [1, 2])
 def test_results_come_in_order_and_lazily(count):
     items, reports = itertools.count(), []
-    results = Workers(count, progress=lambda *report: reports.append(report)).map(
-        partial(pow, 2), items, "Work", 99
-    )
+    results = Workers(count, progress=lambda *report: reports.append(report)).map(partial(pow, 2), items, "Work", 99)
     assert list(itertools.islice(results, 5)) == [1, 2, 4, 8, 16]
     assert next(items) <= 5 + jobs.AHEAD * count
     assert reports == [("Work", done, 99) for done in range(6)]

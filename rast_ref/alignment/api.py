@@ -42,6 +42,7 @@ def align(reference: Any, scene: Any, **options: Any) -> Alignment:
     preset: "paper" makes the paper's one search, with its features, ranges and tolerance.
     effort: a factor on the default amount of work. time_limit (seconds), stop (polled): end with the best so far.
 
+    >>> import numpy as np
     >>> stars = np.random.default_rng(0).uniform(0, 100, (30, 2))
     >>> result = align(stars, 2 * stars[::-1] + (5, 7))
     >>> result.found, len(result.pairs), round(result.parameters["scale"], 6)

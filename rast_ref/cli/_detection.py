@@ -66,6 +66,7 @@ def running(jobs: int | None, scheduler: str | None, state: Path | None) -> Iter
             progress.clear()
             warn(record.getMessage())
 
+    logging.getLogger("distributed.client").disabled = True  # it logs tracebacks for faults that we report in one line
     log.setLevel(logging.INFO)
     log.addHandler(messages := Messages())
     try:

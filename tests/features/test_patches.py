@@ -19,7 +19,7 @@ def test_the_defaults_give_four_patches_at_each_of_500_points():
 def test_a_patch_is_a_zero_padded_crop_rescaled(size):
     image = np.random.default_rng(1).random((40, 50), np.float32)
     xy = np.array([(0, 0), (25, 20), (49, 3)])
-    for (x, y), patch in zip(xy - size // 2, patches(image, xy, size, 15), strict=True):
+    for (x, y), patch in zip((xy - size // 2).tolist(), patches(image, xy, size, 15), strict=True):
         expected = Image.fromarray(image).crop((x, y, x + size, y + size)).resize((15, 15), Image.Resampling.BILINEAR)
         np.testing.assert_allclose(patch, np.ravel(expected), atol=1e-6)
 

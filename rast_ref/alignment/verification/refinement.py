@@ -117,8 +117,9 @@ class Pose:
     def accounts_for(self, pairs: Integers) -> bool:
         """Would refining these pairs lead here again? A pose that is not significant must hold nearly all of them."""
         pairing = self.verifier.pairing
-        is_held = pairing.distances(self.warp, pairs) <= pairing.resolution(self.radius, self.warp)
         least = 0.5 if self.is_significant else c.NEARLY_ALL
+        radius = min(self.radius, pairing.spacing / 2)  # any further, and this pose gives them other partners
+        is_held = pairing.distances(self.warp, pairs) <= pairing.resolution(radius, self.warp)
         return bool(np.isfinite(self.evidence) and is_held.sum() >= least * len(pairs))
 
     def is_like(self, other: "Pose") -> bool:
