@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from rast_ref.alignment import constants as c
 from rast_ref.alignment.certificate import Certificate
-from rast_ref.alignment.estimate import Estimate
+from rast_ref.alignment.estimate import Estimate, shifted_by_period
 from rast_ref.alignment.exploration import Exploration
 from rast_ref.alignment.motions import Motion, explore, find_motions
 from rast_ref.alignment.verification import rivals
@@ -73,9 +73,10 @@ def choose(hands: Sequence[Exploration], mirror_image: Callable[[], Exploration]
     if best.is_undetermined:
         return Choice("undetermined", hands, best, certificate)
     # Features are many, so a repeating picture can match again without those of the best pose.
-    again = [each for each in others if each.moves and rivals.share_points(best.pose, each.pose, scene_only=several)]
+    again = [each for each in others if _compete(best, each, several)]
     close = _rivals(best, hands, several) + again
-    if equal := [rival for rival in close if not best.stands_out_from(rival)]:
+    repeats = [] if several else shifted_by_period(best)
+    if equal := [rival for rival in close + repeats if not best.stands_out_from(rival)]:
         return Choice("ambiguous", hands, best, certificate, equal[0])
     significant = (rival for rival in close if rival.pose.is_significant)
     return Choice("found", hands, best, certificate, next(significant, None), others)
@@ -85,6 +86,12 @@ def _standing(motion: Motion) -> tuple[bool, bool, bool, float]:
     """Rank motions by their support. One that has enough beats whatever is fixed to the sensor."""
     found = motion.estimate
     return found.is_supported, found.is_supported and found.moves, found.is_fitted_to_pixels, found.agreement
+
+
+def _compete(best: Estimate, other: Estimate, several: bool) -> bool:
+    """Do two motions claim the same part of the inputs? Hot pixels lie among the scene's points, and claim none."""
+    shares_points = other.moves and rivals.share_points(best.pose, other.pose, scene_only=several)
+    return shares_points or rivals.share_windows(best.pixels, other.pixels)
 
 
 def _rivals(best: Estimate, hands: Sequence[Exploration], several: bool) -> list[Estimate]:

@@ -94,6 +94,7 @@ UNDETERMINED = 0.5  # of the pairs' spread; a pose that can swing this far withi
 # Support
 
 LEAST_AGREEMENT = 0.4  # of the overlap: more than a strip or a corner, and less than a half-hidden object
+SMALL_OVERLAP = 0.25  # of the smaller image; a strip or a corner holds little to disagree, so it needs clear evidence
 INLIERS_PER_SQUARE = 5  # so that a square that agrees is seldom empty by luck
 MOST_SQUARES = 64  # enough to measure a share to a few percent
 LOWEST_RATE = 0.25  # of the usual rate of inliers; vignetting and crowding lower it, but not so far
@@ -107,6 +108,7 @@ LEAST_GAIN_VARIANCE = 0.5  # of a trial's log likelihood ratio; exact data has n
 REPEATS = 6.0  # the log likelihood ratio beyond which a symmetric copy is no accident
 FAINTLY_REPEATS = 2.0  # the same, above the pose's own evidence, for a pose that is barely significant
 SHARED_POINTS = 0.25  # of a pose's points; one that shares fewer with the best is another motion
+SHARED_WINDOWS = 0.5  # the same for its windows of pixels; those of two motions may lie side by side
 SAME_OBJECT = 0.25  # of an object's radius in an image; places this close belong to the same part of it
 CLOSE_RIVAL = 0.5  # a rival with a smaller share of the best pose's pairs is not worth reporting
 CLOSE_RIVAL_IN_PIXELS = 0.1  # in a repeating picture, equal copies get very unequal shares of the features
@@ -115,6 +117,9 @@ MOST_MOTIONS = 3  # the scene, what is fixed to the sensor, and one more
 FEWEST_IN_MOTION = 8  # points; fewer that are left over could hardly be clear evidence
 QUICK_ROUNDS = 1  # of hypotheses for a second motion, once the first is an answer
 MIRROR_ROUNDS = 2  # of hypotheses for the mirror image, which find any strong match
+DISTINCTIVE = 0.2  # if more of the features agree on one pose, they can tell the repeats of a picture apart
+PERIODIC = 0.5  # the autocorrelation of a picture's gradients from which the pixels are asked about a shifted pose
+PERIOD_GRID = 256  # samples along the overlap; a shift by whole ones is near enough for the windows
 SYMMETRY_GAP = 0.6  # spacings; under a symmetry the median gap is less, and for uniform points it is 1
 SYMMETRY_CORNERS = 8  # neighbours, and outermost points, that suggest symmetries; it covers square and hexagonal grids
 SYMMETRY_ANCHORS = 2  # points whose neighbours suggest shifts, in case one lacks some

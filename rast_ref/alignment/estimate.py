@@ -9,6 +9,7 @@ from rast_ref.alignment import constants as c
 from rast_ref.alignment.representations import Representation
 from rast_ref.alignment.verification import rivals, support
 from rast_ref.alignment.verification.family import Families, is_undetermined, standard_error
+from rast_ref.alignment.verification.periodicity import period
 from rast_ref.alignment.verification.photometry import PixelFit, refined_on_pixels
 from rast_ref.alignment.verification.refinement import Pose, Verifier
 from rast_ref.alignment.verification.warps import Correspondences, Warp, fit_deformation, fit_warp, rms
@@ -96,10 +97,20 @@ class Estimate:
         return self.is_fitted_to_pixels or self.pose.evidence >= c.CLEAR
 
     @property
+    def is_partial(self) -> bool:
+        """Does the pose explain a small part of the smaller input? Parts are many, so one often matches by chance."""
+        representation, is_clear = self.representation, self.pose.evidence >= c.CLEAR
+        if representation.least_share:
+            return not is_clear or self.pose.count < representation.least_share * representation.pairing.fewest_points
+        if is_clear or self.pixels is None or representation.pyramids is None:
+            return False
+        reference, scene = (np.prod(pyramid.size) for pyramid in representation.pyramids)
+        scale = self.warp.scale_at(self.pose.source.mean())
+        return bool(self.pixels.overlap < c.SMALL_OVERLAP * min(reference, scene / scale**2))
+
+    @property
     def is_supported(self) -> bool:
-        """Does enough of the overlap agree, and enough of the smaller set?"""
-        least_count = self.representation.least_share * self.representation.pairing.fewest_points
-        return self.agreement >= self.least_agreement and self.pose.count >= least_count
+        return self.agreement >= self.least_agreement and not self.is_partial
 
     def stands_out_from(self, rival: "Estimate") -> bool:
         if self.pixels and rival.pixels:
@@ -130,6 +141,20 @@ def estimate(representation: Representation, pose: Pose, families: Families) -> 
             pairs=_within_tolerance(pose, pixels.warp, pairs),
         )
     return replace(found, agreement=pixels.agreement, pixels=pixels)
+
+
+def shifted_by_period(found: Estimate) -> list[Estimate]:
+    """If the scene repeats where the images agree, give the poses one period to each side that the ranges allow."""
+    pyramids, pixels, warp = found.representation.pyramids, found.pixels, found.warp
+    is_distinctive = len(found.pose.pairs) > c.DISTINCTIVE * len(found.pose.trials.source)
+    if is_distinctive or pyramids is None or pixels is None or not pixels.windows.agrees.any():
+        return []
+    if (shift := period(pyramids[1], pixels.windows.scene[pixels.windows.agrees])) is None:
+        return []
+    step = np.pad(shift, (0, len(warp.parameters) - 2))
+    moved, fitter = (warp.parameters + step, warp.parameters - step), warp.fitter
+    allowed = [Warp.of(fitter, each) for each in moved if np.array_equal(each, each.clip(fitter.low, fitter.high))]
+    return [replace(found, warp=each, pixels=PixelFit.of(pyramids, pixels.before, each)) for each in allowed]
 
 
 def _in_simplest_family(pose: Pose, families: Families) -> Pose:

@@ -75,7 +75,7 @@ def _words(choice: Choice, inputs: tuple[Input, Input]) -> Words:
         return _nothing_significant(choice)
     if choice.outcome == "unsupported":
         cause = f"the best pose agrees with only {best.agreement:.0%} of the overlap"
-        cause = cause if best.agreement < best.least_agreement else "the curves match only in part"
+        cause = cause if best.agreement < best.least_agreement else "the inputs match only in part, as chance could"
         return Words("no_match", f"not found: {cause}", "if only that part should match, mask the rest")
     free_the_family = "leave out the family and its ranges, or widen them" * exploration.options.states_family
     if choice.outcome == "misfit":

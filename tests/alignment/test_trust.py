@@ -145,6 +145,43 @@ def test_a_tiled_picture_is_ambiguous(rng):
     assert align(noisy(tiles[20:200, 30:210], rng), noisy(tiles, rng), **QUICK).verdict == "ambiguous"
 
 
+@pytest.mark.parametrize("corner", [0, 70, 140])
+def test_a_shared_ruler_is_not_matched_with_itself_upside_down(rng, corner):
+    pictures = [image[corner : corner + 360, :500].copy() for image in (PHOTO, OTHER)]
+    for picture in pictures:
+        picture[-50:] = 0.9
+        for x in range(10, 495, 8):
+            picture[slice(-45, -5) if x % 40 == 10 else slice(-35, -15), x : x + 2] = 0.1
+    assert not align(*(noisy(ndimage.gaussian_filter(each, 0.7), rng) for each in pictures), **QUICK).found
+
+
+def test_one_hole_settles_the_turn_of_a_gear(rng):
+    y, x = np.indices((400, 400)) - 199.5
+    radius, teeth = np.hypot(x, y), 15 * np.sign(np.cos(8 * np.arctan2(y, x)))
+    gear = ndimage.gaussian_filter(0.1 + 0.7 * ((radius > 40) & (radius < 140 + teeth) & (np.hypot(x - 90, y) > 14)), 1)
+    result = align(noisy(gear, rng), noisy(np.rot90(gear), rng), **QUICK)
+    assert np.allclose(result.matrix, pose(0, 399, -np.pi / 2), atol=0.1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_bricks_match_only_where_their_shades_do(seed):
+    rng, (y, x) = np.random.default_rng(seed), np.indices((400, 560))
+    row, along = y // 24, x + y // 24 % 2 * 30
+    bricks = (
+        np.where((y % 24 < 3) | (along % 60 < 3), 0.8, rng.uniform(0.35, 0.6, (17, 10))[row, along // 60]) for _ in "ab"
+    )
+    wall, other = (ndimage.gaussian_filter(each + rng.normal(0, 0.08, y.shape), 1.2) for each in bricks)
+    assert not align(noisy(wall, rng), noisy(other, rng), **QUICK).found
+    result = align(noisy(wall[:350, :480], rng), noisy(wall[31:, 70:], rng), **QUICK)
+    assert np.allclose(result.matrix, pose(-70, -31), atol=0.1)
+
+
+def test_two_evenly_sampled_arcs_are_no_match():
+    rng, arcs = np.random.default_rng(1), [(100, 3, 120), (130, 4.5, 170)]
+    first, second = (radius * np.exp(1j * np.linspace(0, angle, count)) for radius, angle, count in arcs)
+    assert not align(*(rng.normal(np.column_stack([z.real, z.imag]), 0.2) for z in (first, second))).found
+
+
 def test_an_outline_sampled_twice(rng, truth, error):
     sample = outline(rng)
     reference = sample(200)

@@ -37,7 +37,7 @@ def test_a_finer_level_must_score_more():
 
 def test_the_default_threshold_rises_only_where_the_classes_lie_apart():
     thresholds = [choose_threshold(Roc.of([20] * count, [0] * 30), None) for count in (3, 8, 300)]
-    assert thresholds == pytest.approx([1.301, 1.601, 10], abs=1e-3)
+    assert thresholds == pytest.approx([1.301, 1.601, 3], abs=1e-3)
     assert choose_threshold(Roc.of([0.9, 1], [0.1, 0.2]), None) == pytest.approx(-math.log10(0.05))
     assert choose_threshold(Roc.of([8, 7, 3], [1, 2, 3]), 0.1) == 1
 

@@ -43,9 +43,14 @@ class PixelFit:
 
     @property
     def mismatch(self) -> float:
-        """One minus the correlation, averaged over the windows that show something in both images."""
-        shown = self.windows.informative.all(axis=1)
-        return float(1 - np.abs(self.windows.correlation[shown]).mean()) if shown.any() else 1.0
+        """One minus the correlation, averaged over the windows that show something in either image.
+
+        Each counts by its share of the images' energy, as one that only grazes an edge correlates poorly anyway.
+        """
+        if not (shown := self.windows.informative.any(axis=1)).any():
+            return 1.0
+        correlation, energy = np.abs(self.windows.correlation[shown]), self.windows.energy[shown]
+        return float(1 - np.average(correlation, weights=(energy / energy.sum(axis=0)).sum(axis=1)))
 
     @cached_property
     def _agreeing(self) -> tuple[Complexes, Complexes, Complexes, Floats]:

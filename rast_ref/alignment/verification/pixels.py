@@ -30,6 +30,7 @@ class Windows:
     scene: Floats  # (n, 2) where the same content lies in the scene
     information: Floats  # (n, 2, 2) the inverse covariance of `scene`; of rank 1 on a straight edge, 0 unless it agrees
     correlation: Floats  # (n,) of the gradients, below 0 where the contrast is inverted
+    energy: Floats  # (n, 2) of the gradients, in the reference and in the scene
     informative: Booleans  # (n, 2) whether the reference, and the scene, show more than noise there
     agrees: Booleans  # (n,) such a window is informative in both
     pixel_size: float  # the scene's pixels between samples of the finest grid
@@ -85,7 +86,8 @@ def _compare(
     per_pixel = np.linalg.inv(_jacobian(overlap.matrix, moved) * spacing)  # samples for each of the scene's pixels
     independent = agrees * used[kept] * (stride / c.WINDOW_SIDE) ** 2 / BLUR_AREA
     information = independent[:, None, None] * per_pixel.mT @ precision @ per_pixel
-    windows = Windows(centres, transform(overlap.matrix, moved), information, correlation, informative, agrees, 0.0)
+    energy, landed = np.linalg.trace(fit.structure).clip(TINY), transform(overlap.matrix, moved)
+    windows = Windows(centres, landed, information, correlation, energy, informative, agrees, 0.0)
     return windows, _is_noisy_or_unequally_sharp(fit, informative)
 
 
@@ -154,4 +156,4 @@ def _jacobian(matrix: Floats, xy: Floats) -> Floats:
 
 def _no_windows() -> Windows:
     xy = np.empty((0, 2))
-    return Windows(xy, xy, np.empty((0, 2, 2)), np.empty(0), np.empty((0, 2), bool), np.empty(0, bool), 1.0)
+    return Windows(xy, xy, np.empty((0, 2, 2)), np.empty(0), xy, np.empty((0, 2), bool), np.empty(0, bool), 1.0)

@@ -7,6 +7,7 @@ from rast_ref.alignment.verification.candidates import CandidatePairing
 from rast_ref.alignment.verification.pairing import is_near
 from rast_ref.alignment.verification.photometry import PixelFit
 from rast_ref.alignment.verification.refinement import Pose
+from rast_ref.points import as_complex
 
 
 def stands_out(pose: Pose, rival: Pose) -> bool:
@@ -25,9 +26,10 @@ def stands_out(pose: Pose, rival: Pose) -> bool:
 
 
 def stands_out_in_pixels(fit: PixelFit, rival: PixelFit) -> bool:
-    """Do the images agree clearly better under one pose: over a much larger area, or much more closely?"""
+    """Do the images agree clearly better under one pose: over a much larger area, or more closely over a like one?"""
     area, rival_area = (each.agreement * each.overlap for each in (fit, rival))
-    return rival_area < c.AS_MANY * area or rival.mismatch > c.WORSE_MISMATCH * fit.mismatch + c.EQUAL_MISMATCH
+    is_closer = rival.mismatch > c.WORSE_MISMATCH * fit.mismatch + c.EQUAL_MISMATCH
+    return rival_area < c.AS_MANY * area or (is_closer and area >= c.AS_MANY * rival_area)
 
 
 def repeats(pose: Pose, copy: Pose) -> bool:
@@ -50,6 +52,15 @@ def share_points(pose: Pose, other: Pose, scene_only: bool) -> bool:
         radius = c.SAME_OBJECT * np.std(own) if is_image or pose.is_along_curves else c.EXACT * points.spacing
         shares.append(is_near(others, own, float(radius)).mean())
     return bool(max(shares) >= c.SHARED_POINTS)
+
+
+def share_windows(fit: PixelFit | None, other: PixelFit | None) -> bool:
+    """Does one part of the scene agree under both poses? It then repeats, whichever features each pose has."""
+    if not (fit and other and fit.windows.agrees.any() and other.windows.agrees.any()):
+        return False
+    places = [as_complex(each.windows.scene[each.windows.agrees]) for each in (fit, other)]
+    radii = [c.WINDOW_SIDE / 2 * each.windows.pixel_size for each in (fit, other)]
+    return any(is_near(places[k], places[1 - k], radii[1 - k]).mean() >= c.SHARED_WINDOWS for k in (0, 1))
 
 
 def is_blend(pose: Pose, tighter: Pose) -> bool:

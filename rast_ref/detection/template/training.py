@@ -34,6 +34,8 @@ OBJECT_LEVELS = (0, 1, -1)  # an object fills about as much of its image as the 
 BETWEEN = (0.5, -0.25, 0.375, 0.125, -0.375)  # parts of a level
 RANDOM_WINDOWS = 2400  # of all background images together
 MOST_PER_IMAGE = 24
+INTO_GAP = 0.4  # of the way between the classes' mean scores; less than half, as objects' scores have a long low tail
+HIGHEST_DEFAULT = 3.0  # one false alarm in a thousand; objects in real scenes score less than those of training
 FEW, RISE = 5, 0.1  # each object image beyond the first FEW lets the default threshold rise by this much
 FITS = 10  # of the chance distribution, whose scale also sets the penalty for a level's poses
 
@@ -96,10 +98,9 @@ def choose_threshold(roc: Roc, false_alarms: float | None) -> float:
     if false_alarms:
         return -math.log10(false_alarms)
     objects, background = (np.average(roc.scores, weights=counts) for counts in (roc.objects, roc.background))
-    share = min(0.25 + 1.5 / min(roc.objects.sum(), roc.background.sum()), 0.75)
-    in_gap = max(roc.balanced_threshold, float(background + share * (objects - background)))
+    in_gap = max(roc.balanced_threshold, float(background + INTO_GAP * (objects - background)))
     least = -math.log10(FALSE_ALARMS)
-    return max(least, min(in_gap, least + RISE * (int(roc.objects.sum()) - FEW)))
+    return max(least, min(in_gap, HIGHEST_DEFAULT, least + RISE * (int(roc.objects.sum()) - FEW)))
 
 
 def _folds(objects: list[Source], background: list[Source]) -> Iterator[tuple[str, bool, Fold]]:
