@@ -12,7 +12,7 @@ import typer
 
 from rast_ref.cli._outputs import tell
 from rast_ref.cli._shared import plugin_options
-from rast_ref.errors import RastError
+from rast_ref.errors import RastError, import_extra
 
 if TYPE_CHECKING:
     from rast_ref.detection import Run, Unreadable
@@ -66,7 +66,10 @@ def running(jobs: int | None, scheduler: str | None, state: Path | None) -> Iter
             progress.clear()
             warn(record.getMessage())
 
-    logging.getLogger("distributed.client").disabled = True  # it logs tracebacks for faults that we report in one line
+    if scheduler:  # Dask logs tracebacks for the faults that we report in one line, and sets its levels on import
+        import_extra("distributed", "dask")
+        for name in "distributed", "distributed.client":
+            logging.getLogger(name).setLevel(logging.CRITICAL)
     log.setLevel(logging.INFO)
     log.addHandler(messages := Messages())
     try:
