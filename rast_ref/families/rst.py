@@ -72,7 +72,9 @@ class RST(Placement):
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             sine = slack / to_length
             swing = np.where(sine < 1 - spare, sine * (1 + 0.571 * sine * sine) + spare, math.pi)  # >= arcsin
-            start = np.arctan2(turn.imag, turn.real) - swing - first
+            # The same as arctan2, modulo a full turn, which is four times as slow without AVX-512. fmax absorbs 0 / 0.
+            angle = np.arctan(np.fmax(turn.imag / turn.real, -np.inf)) + np.signbit(turn.real) * sine.dtype.type(np.pi)
+            start = angle - swing - first
             start = first + (start - np.floor(start / math.tau) * math.tau) * (swing < math.pi)
             low = np.array([start, np.fmax((to_length - slack) / from_length * (1 - spare), least)])
             high = np.array([start + 2 * swing, np.fmin((to_length + slack) / from_length * (1 + spare), most)])
