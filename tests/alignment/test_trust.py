@@ -277,3 +277,10 @@ def test_the_repeats_of_a_ruling_do_not_add_up_to_a_match(rng):
             pen.rectangle((left, top, left + 180, top + 26), outline=25)
         forms.append(sheet.rotate(rng.uniform(-2, 2), Image.Resampling.BICUBIC, fillcolor=245))
     assert not align(*forms, **QUICK).found
+
+
+def test_a_room_that_a_map_holds_twice_is_ambiguous_though_one_stands_alone(rng):
+    room = np.array([(0, 0), (6, 0), (6, 2), (4.5, 2), (4.5, 3), (3, 3), (3, 5), (1, 5), (1, 3.5), (0, 3.5)])
+    furniture = rng.uniform((30, 0), (36, 5), (150, 2))
+    plan = np.vstack([walls(room, rng, 1500), walls(room + np.array([30, 0]), rng, 1500), furniture])
+    assert align(walls(room, rng, 400), plan, family=RST(scale=1)).verdict == "ambiguous"

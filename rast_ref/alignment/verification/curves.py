@@ -125,9 +125,15 @@ class CurvePairing(Pairing):
     def noise_levels(self, scale: float, tolerance: float | None) -> Floats:
         return falling((tolerance or self.tolerance * (scale if self.forward else 1)) / 2, c.CURVE_NOISE_LEVELS)
 
-    def log_cost(self, freedom: int) -> float:
-        """Each parameter beyond a rigid motion's can make one more whole line agree, and a line is several trials."""
-        return c.CURVE_PARAMETER_COST * max(freedom - 3, 0)
+    def log_cost(self, freedom: int, share: float) -> float:
+        """Each parameter beyond a rigid motion's can make one more whole line agree, and a line is several trials.
+
+        A pose under which nearly all samples agree is not charged for the many places in a large map. It must stand
+        out from its rivals in those places instead, which show better than any model what chance can do there.
+        """
+        places = (self.scene.radius / (self.likely_scale * self.reference.radius)) ** (2 if self.forward else -2)
+        refund = float(np.log(max(places, 1))) if share >= c.NEARLY_ALL else 0
+        return c.CURVE_PARAMETER_COST * max(freedom - 3, 0) - refund
 
     def pairing_radius(self, radius: float, warp: Warp) -> float:
         """A point's partner may lie half a gap along the curve."""
@@ -154,7 +160,10 @@ class CurvePairing(Pairing):
         crosses = have_directions & (np.abs(np.sin(np.angle(tangent / pieces.tangent))) > np.sin(c.CURVE_ANGLE))
         linked = (distance <= min(reach, c.CURVE_REACH * self.tolerance * (scale if self.forward else 1))) & ~crosses
         # A disc that holds k of the thinned points holds a length k * step of curve. The rest is room for chance.
-        radius = coarse.nearest(foot[linked], c.GAP_NEIGHBOURS)[0][:, -1].clip(max=self.model.radius * size)
+        # Chance may put the model anywhere, so the local radius is averaged with the usual one.
+        probes = np.append(foot[linked], coarse.z[coarse.shuffled[: c.SMALL_SAMPLE]])
+        radius = coarse.nearest(probes, c.GAP_NEIGHBOURS)[0][:, -1].clip(max=self.model.radius * size)
+        radius = np.sqrt(radius[: linked.sum()] * np.median(radius[linked.sum() :]))
         gap = np.pi * radius**2 / (c.GAP_NEIGHBOURS * self.step * size) * (1 if self.forward else scale)
         gap *= np.where(have_directions[linked], c.DIRECTION_ODDS, 1)
         density = Density(np.full(len(gap), np.inf), gap, np.zeros(len(gap)))

@@ -125,7 +125,7 @@ class Pairing:
         first, second = (_rounding_step(each.xy[distinct.rows], distinct.spacing) for each, distinct in sides)
         return first, second
 
-    def log_cost(self, freedom: int) -> float:
+    def log_cost(self, freedom: int, share: float) -> float:
         """Give what a family's parameters take from the evidence, beyond the number of poses."""
         return 0.0
 

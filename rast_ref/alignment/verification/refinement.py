@@ -198,7 +198,7 @@ class Verifier:
             sigma,
             share,
             float(evidence)
-            - pairing.log_cost(self.fitter.freedom)
+            - pairing.log_cost(self.fitter.freedom, share)
             - (warp.deformation.log_cost if warp.deformation else 0),
         )
 

@@ -12,10 +12,11 @@ from rast_ref.points import as_complex
 
 def stands_out(pose: Pose, rival: Pose) -> bool:
     """Is a pose clearly better than a rival: by many more pairs, by closer ones, or by explaining both sets whole?"""
-    if pose.is_along_curves:  # their few independent trials would never pass Welch's test
-        return pose.evidence - rival.evidence > max(c.CURVE_MARGIN, pose.luck)
     if rival.count < c.AS_MANY * pose.count:
         return True
+    if pose.is_along_curves:  # their few independent trials would never pass Welch's test
+        fits_better = pose.count > rival.count or pose.sigma < rival.sigma  # evidence also favours an empty place
+        return fits_better and pose.evidence - rival.evidence > max(c.CURVE_MARGIN, pose.luck)
     sizes = len(pose.verifier.pairing.reference), len(pose.verifier.pairing.scene)
     left_over, left_by_rival = (sum(sizes) - 2 * each.count for each in (pose, rival))
     if pose.trials.stands_for == 1 and pose.count >= c.NEARLY_ALL * max(sizes) and left_by_rival > 2 * left_over + 1:
