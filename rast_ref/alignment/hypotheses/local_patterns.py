@@ -88,11 +88,11 @@ class Raster:
         gain = np.empty(len(start), np.float32)
         for at in range(0, len(start), BLOCK):
             landed = start[at : at + BLOCK] + vector[at : at + BLOCK] * places[:, None]
-            gain[at : at + BLOCK] = self._image.take(self._index(landed)).sum(axis=0)
+            gain[at : at + BLOCK] = self.image.take(self._index(landed)).sum(axis=0)
         return gain
 
     @cached_property
-    def _image(self) -> Floats:
+    def image(self) -> Floats:
         points, steps = self.points, np.arange(-c.PATTERN_REACH, c.PATTERN_REACH + 1)
         centres, area = (points.z - points.centre) / self.pixel, points.density(np.arange(len(points))).area
         image = np.zeros(self.side**2, np.float32)
@@ -124,6 +124,9 @@ class EdgeMatcher:
         """Spend a share of a round's work, and give the best hypotheses with their gains."""
         work, effort = 0, share * self.query.effort
         found: list[tuple[Floats, Complexes]] = []
+        for prepare in (lambda: self.raster.edges(self.neighbours), lambda: self.raster.image):  # slow for a large set
+            if not self.query.stop():
+                prepare()
         while work < c.PATTERN_WORK * effort or len(found) < c.FEWEST_PATTERNS * effort:
             if self.query.stop() or (pattern := next(self.patterns, None)) is None:
                 break
