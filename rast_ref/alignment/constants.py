@@ -12,6 +12,7 @@ FEW_ROUNDS = 3  # of an iteration that starts near its end
 MANY_ROUNDS = 10  # of one that is run until nothing changes, in case it cycles
 EXACT = 1e-6  # a relative difference this small is put down to rounding
 NEARLY_ALL = 0.85  # the share that leaves no room for another explanation
+MAJORITY = 0.6  # two shares of this size have at least a third of their members in common
 MOST_PAIRS = 1_000_000  # candidates; the search lists them within its default memory
 
 # Defaults

@@ -131,10 +131,16 @@ class Exploration:
             self.copies += [copy for copy in copies if rivals.repeats(pose, copy)]
 
     def best_estimate(self) -> Estimate:
-        """Estimate the best pose. If it leaves room for a better one, RAST looks for that at once."""
+        """Estimate the best pose. If it leaves room for a better one, RAST looks for that at once.
+
+        A pose that beat one with most of the points would share many of them, so the set would be regular. The search
+        is spared if nothing suggests that: no other pose is significant, and no symmetry makes a copy.
+        """
         assert self.best is not None
         found = self.estimate(self.best)
-        has_room = len(found.pairs) < c.NEARLY_ALL * self.pairing.fewest_points
+        is_alone = not self.copies and sum(pose.is_significant for pose in self.poses) == 1
+        enough = c.MAJORITY if is_alone and self.best.evidence >= c.CLEAR else c.NEARLY_ALL
+        has_room = len(found.pairs) < enough * self.pairing.fewest_points
         is_searchable = self.is_provable and found.pixels is None and not self.has_curves
         if has_room and is_searchable and self.verify([self.certificate(found).match.pairs]):
             self.challenge()

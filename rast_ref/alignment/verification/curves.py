@@ -128,11 +128,11 @@ class CurvePairing(Pairing):
     def log_cost(self, freedom: int, share: float) -> float:
         """Each parameter beyond a rigid motion's can make one more whole line agree, and a line is several trials.
 
-        A pose under which nearly all samples agree is not charged for the many places in a large map. It must stand
-        out from its rivals in those places instead, which show better than any model what chance can do there.
+        A rigid pose under which nearly all samples agree is not charged for the many places in a large map. It must
+        stand out from its rivals there instead, which show better than any model what chance can do.
         """
         places = (self.scene.radius / (self.likely_scale * self.reference.radius)) ** (2 if self.forward else -2)
-        refund = float(np.log(max(places, 1))) if share >= c.NEARLY_ALL else 0
+        refund = float(np.log(max(places, 1))) if share >= c.NEARLY_ALL and freedom <= 3 else 0
         return c.CURVE_PARAMETER_COST * max(freedom - 3, 0) - refund
 
     def pairing_radius(self, radius: float, warp: Warp) -> float:
