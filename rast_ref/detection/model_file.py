@@ -87,6 +87,8 @@ def _arrays(path: str | os.PathLike[str]) -> dict[str, NDArray[Any]]:
     with zipfile.ZipFile(Path(path)) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
             raise RastError(f"it unpacks to over {MOST_BYTES >> 30} GB: train with fewer references")
+        if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in archive.infolist()):
+            raise ValueError("a method of compression that NumPy does not write")
         if damaged := archive.testzip():
             raise ValueError(damaged)
     with np.load(path, allow_pickle=False) as archive:
