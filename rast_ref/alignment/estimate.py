@@ -109,8 +109,20 @@ class Estimate:
         return bool(self.pixels.overlap < c.SMALL_OVERLAP * min(reference, scene / scale**2))
 
     @property
+    def is_weak_for_its_size(self) -> bool:
+        """Is the evidence within the error of the model of chance, which grows with each pair that it weighs?
+
+        Points with a common pitch, such as the pins of two unrelated circuit boards, match many at a time.
+        """
+        if self.pixels or self.pose.is_along_curves or not self.least_agreement:  # these have their own allowances
+            return False
+        if len(self.pairs) >= c.MAJORITY * self.representation.pairing.fewest_points:  # loose, as in deformed tissue
+            return False
+        return self.pose.evidence < min(c.CLEAR, c.ERROR_PER_PAIR * (len(self.pose.pairs) - c.FEW_PAIRS))
+
+    @property
     def is_supported(self) -> bool:
-        return self.agreement >= self.least_agreement and not self.is_partial
+        return self.agreement >= self.least_agreement and not (self.is_partial or self.is_weak_for_its_size)
 
     def stands_out_from(self, rival: "Estimate") -> bool:
         if self.pixels and rival.pixels:

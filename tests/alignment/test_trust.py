@@ -9,6 +9,7 @@ import pywt.data
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
+from benchmarks.align_jobs import different_boards
 from rast_ref import RST, Points, RastError, align
 from rast_ref.alignment import align_instances, align_many
 from rast_ref.alignment.report import report
@@ -284,3 +285,9 @@ def test_a_room_that_a_map_holds_twice_is_ambiguous_though_one_stands_alone(rng)
     furniture = rng.uniform((30, 0), (36, 5), (150, 2))
     plan = np.vstack([walls(room, rng, 1500), walls(room + np.array([30, 0]), rng, 1500), furniture])
     assert align(walls(room, rng, 400), plan, family=RST(scale=1)).verdict == "ambiguous"
+
+
+@pytest.mark.parametrize("seed", [40, 46])
+def test_the_pins_of_unrelated_circuit_boards_are_no_match(seed):
+    job = different_boards(np.random.default_rng(seed))
+    assert not align(job.reference, job.scene).found
