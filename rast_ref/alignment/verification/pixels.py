@@ -77,7 +77,8 @@ def _compare(
     rounding = (
         c.GREY_ROUNDING * np.array([np.abs(patches[:, ::MARGIN, ::MARGIN]).max() for patches in (first, second)])
     ) ** 2
-    correlation, informative, agrees, precision = _judge(fit, white * 4 * math.pi / BLUR_AREA**2, rounding)
+    energy = np.linalg.trace(fit.structure).clip(TINY)
+    correlation, informative, agrees, precision = _judge(fit, energy, white * 4 * math.pi / BLUR_AREA**2, rounding)
     agrees &= (np.abs(fit.shift) < reach).all(axis=1)
     informative |= agrees[:, None]
 
@@ -86,17 +87,19 @@ def _compare(
     per_pixel = np.linalg.inv(_jacobian(overlap.matrix, moved) * spacing)  # samples for each of the scene's pixels
     independent = agrees * used[kept] * (stride / c.WINDOW_SIDE) ** 2 / BLUR_AREA
     information = independent[:, None, None] * per_pixel.mT @ precision @ per_pixel
-    energy, landed = np.linalg.trace(fit.structure).clip(TINY), transform(overlap.matrix, moved)
+    landed = transform(overlap.matrix, moved)
     windows = Windows(centres, landed, information, correlation, energy, informative, agrees, 0.0)
     return windows, _is_noisy_or_unequally_sharp(fit, informative)
 
 
-def _judge(fit: Registered, white: Floats, rounding: Floats) -> tuple[Floats, Booleans, Booleans, Floats]:
+def _judge(
+    fit: Registered, energy: Floats, white: Floats, rounding: Floats
+) -> tuple[Floats, Booleans, Booleans, Floats]:
     """Give each window's correlation, where it is informative, whether it agrees, and the information in one sample.
 
+    energy: (n, 2) of each window's gradients.
     white, rounding: (2,) the gradient energy that the pixels' own noise, and rounding, give in each image.
     """
-    energy = np.linalg.trace(fit.structure).clip(TINY)  # (n, 2)
     correlation = (np.linalg.trace(fit.shared) / np.sqrt(energy.prod(axis=1))).clip(-1, 1)
     correlates = (np.abs(correlation) >= c.LEAST_CORRELATION) & (energy > rounding).all(axis=1)
     least = np.maximum(_least_energy(energy, correlation, correlates, white), rounding)
